@@ -1,0 +1,3 @@
+from simkit.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Sampling any participant-level model; diagnostics; model evidence."""

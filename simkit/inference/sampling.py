@@ -1,0 +1,85 @@
+"""Sample a posterior until it has converged."""
+
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from simkit.inference import blocked_chains, chains, nuts_chains
+from simkit.inference.batching import Call, Steps
+from simkit.inference.diagnostics import MAX_RHAT, MIN_ESS, Diagnostics, diagnose, split_rhat
+from simkit.inference.model import Model, Position, Problem
+
+SAMPLERS: dict[str, Any] = {"blocked": blocked_chains, "nuts": nuts_chains}
+FIRST_CHECK = 500  # draws of each chain
+KEPT = 250  # draws of each chain for which people's effects are kept
+
+
+class Posterior(NamedTuple):
+    population: dict[str, np.ndarray]  # every draw, as (chain, draw, group or 1)
+    kept: Position  # evenly spaced whole draws, the chains interleaved
+    p_member: np.ndarray
+    diagnostics: Diagnostics  # in the order of `population`, group by group
+    divergences: int
+
+
+def sample(
+    model: Model,
+    problem: Problem,
+    rng: np.random.Generator,
+    sampler: str = "blocked",
+    max_draws: int | None = None,
+    min_ess: float = MIN_ESS,
+) -> Steps[Posterior]:
+    """One fit, to be run by `batching.drive`. It stops at convergence or at `max_draws`."""
+    method = SAMPLERS[sampler]
+    cap = max_draws or method.MAX_DRAWS
+    tuned, state = yield from method.warm_up(model, problem, rng)
+    constant = jax.device_put((problem, tuned))
+    history: list[Position] = []
+    snapshots = _Snapshots()
+    p_member, divergences, target = np.zeros(problem.groups.shape[1]), 0, min(FIRST_CHECK, cap)
+    while True:
+        while len(history) * chains.SEGMENT < target:
+            key = chains.new_key(rng)
+            state, segment, _ = yield Call(method.advance, model, (*constant, state, key))
+            history.append(segment.draws._replace(effects={}, member=None))
+            snapshots.add(segment.draws)
+            p_member += segment.p_member
+            divergences += int(segment.divergences)
+        population = chains.population(model, chains.joined(history))
+        draws = np.ascontiguousarray(np.concatenate(list(population.values()), -1).T)
+        length = draws.shape[-1]
+        # R-hat - 1 falls, and the effective sample grows, in proportion to the length.
+        shortfall = (split_rhat(draws).max() - 1) / (MAX_RHAT - 1)
+        if shortfall < 1 or length >= cap:
+            found = diagnose(draws)
+            if (found.converged and found.min_ess >= min_ess) or length >= cap:
+                break
+            shortfall = max((found.max_rhat - 1) / (MAX_RHAT - 1), min_ess / found.min_ess)
+        target = min(cap, length * np.clip(np.nan_to_num(1.1 * shortfall, nan=2), 1.25, 2))
+    by_chain = {name: values.swapaxes(0, 1) for name, values in population.items()}
+    return Posterior(by_chain, snapshots.kept(), p_member / len(history), found, divergences)
+
+
+class _Snapshots:
+    """Evenly spaced whole draws, in memory that does not grow with the chain."""
+
+    def __init__(self) -> None:
+        self._parts: list[Position] = []
+        self._stride, self._seen, self._held = 1, 0, 0
+
+    def add(self, draws: Position) -> None:
+        index = np.arange(-self._seen % self._stride, chains.SEGMENT, self._stride)
+        self._seen += chains.SEGMENT
+        if len(index):
+            self._parts.append(chains.thinned(draws, index))
+            self._held += len(index)
+        if self._held >= 2 * KEPT:
+            whole = chains.joined(self._parts)
+            self._parts = [chains.thinned(whole, np.arange(0, self._held, 2))]
+            self._stride, self._held = 2 * self._stride, (self._held + 1) // 2
+
+    def kept(self) -> Position:
+        index = np.linspace(0, self._held - 1, KEPT).round().astype(int)
+        return chains.pooled(chains.thinned(chains.joined(self._parts), index))
