@@ -1,0 +1,77 @@
+"""Hand parsed arguments to the Python function of the same name."""
+
+import contextlib
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import simkit
+from simkit.cli import parser
+from simkit.errors import InputError
+
+BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = vars(parser.build().parse_args(arguments))
+    command = options.pop("command")
+    try:
+        if command == "simulate":
+            return _simulate(**options)
+        if command == "datasets":
+            return _datasets(**options)
+        if command == "run" and not {"output", "dry_run"} & options.keys():
+            raise InputError("Name a folder for the results with -o.")
+        result = getattr(simkit, command)(**options)
+    except (InputError, OSError) as error:
+        print(f"simkit: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print(
+            "simkit: interrupted." + " Run it again to resume." * (command == "run"),
+            file=sys.stderr,
+        )
+        return INTERRUPTED
+    _say(str(simkit.show(result)))
+    if not options.get("dry_run"):
+        _say(f"\nResults are in {options['output']}; begin with report.html.")
+    return 0 if result.attrs.get("converged", 1) else NOT_CONVERGED
+
+
+def _simulate(
+    paradigm: str, output: str, truth: dict[str, str] | None = None, **design: Any
+) -> int:
+    values: dict[str, Any] = {}
+    for name, text in (truth or {}).items():
+        group, _, name = name.rpartition(".")
+        target = values.setdefault("groups", {}).setdefault(group, {}) if group else values
+        target[name] = text
+        with contextlib.suppress(ValueError):
+            target[name] = float(text)
+    common = {name: design.pop(name) for name in ("seed", "replications") if name in design}
+    package = getattr(simkit, paradigm)
+    trials = simkit.simulate(
+        package.Design(**design), package.Truth(**values), output=output, **common
+    )
+    _say(f"Wrote the trials of {trials.sizes['participant']:,} people to {output}.")
+    return 0
+
+
+def _datasets(name: str | None = None, output: str | None = None) -> int:
+    if name and not output:
+        raise InputError("Name a file for the trials with -o.")
+    listing = simkit.datasets()
+    if output:
+        _say(f"Wrote {len(simkit.datasets(name, output)):,} rows to {output}.")
+    for row in listing.itertuples():
+        if name in (None, row.name):
+            _say(
+                f"{row.name} ({row.paradigm}): {row.description}.\n  Credit: {row.credit}. Licence: {row.licence}."
+            )
+    return 0
+
+
+def _say(text: str) -> None:
+    """A console that lacks a letter shows a question mark."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))

@@ -1,0 +1,41 @@
+"""Command-line options from settings classes, so that each setting is declared once."""
+
+import argparse
+from typing import Any, Literal, get_args, get_origin
+
+from simkit.settings import Settings, flag
+
+
+class Pairs(argparse.Action):
+    """Collect repeated NAME=VALUE options in a dict."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: str | None = None) -> None:
+        name, equals, text = value.partition("=")
+        pairs = getattr(namespace, self.dest, {})
+        if not equals or name.strip() in pairs:
+            parser.error(f"{option} needs NAME=VALUE, with each name once; not {value!r}")
+        setattr(namespace, self.dest, pairs | {name.strip(): text.strip()})
+
+
+def add_settings(parser: argparse.ArgumentParser, title: str, *kinds: type[Settings]) -> None:
+    """Options that are not given stay out of the namespace, so the class keeps its own defaults."""
+    group = parser.add_argument_group(title)
+    for name, field in {k: x for kind in kinds for k, x in kind.model_fields.items()}.items():
+        forms = (field.annotation, *get_args(field.annotation))
+        origins = [get_origin(form) for form in forms]
+        text = field.description or ""
+        options: dict[str, Any] = {"metavar": name.split("_")[-1].upper()}
+        if field.annotation is bool:
+            options = {"action": "store_true"}
+        elif dict in origins:
+            options = {"action": Pairs, "metavar": "A=B"}
+        elif list in origins or tuple in origins:
+            options |= {"nargs": "+", "action": "extend"}
+        elif Literal in origins:
+            options = {"choices": get_args(forms[origins.index(Literal)])}
+        if isinstance(field.default, str | int | float) and field.annotation is not bool:
+            text += f" Default: {field.default}."
+        option = flag(name, repeated=dict in origins)
+        group.add_argument(
+            option, dest=name, default=argparse.SUPPRESS, help=text.replace("%", "%%"), **options
+        )

@@ -1,0 +1,1 @@
+"""Trial tables and xarray, validation, stored formats and public data sets."""

@@ -1,0 +1,233 @@
+"""A trial table whose columns are read on demand, with errors that name the column and row."""
+
+import copy
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from simkit.data.files import key, read_rows
+from simkit.data.reading import MAX_PARTICIPANTS, MAX_ROWS, Reading
+from simkit.errors import InputError, unknown
+
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-"}
+YES = ("1", "true", "t", "yes", "y")
+NO = ("0", "false", "f", "no", "n")
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+
+
+class Table:
+    def __init__(
+        self, source: str | Path | pd.DataFrame, names: Collection[str], reading: Reading
+    ) -> None:
+        """`names` are the columns that may be asked for."""
+        self.reading, self.notes = reading, list[str]()
+        self._names, self._claimed = set(names), set(map(key, reading.columns.values()))
+        for name in reading.columns.keys() - self._names:
+            raise unknown("name in --column", name, names)
+        if isinstance(source, pd.DataFrame):
+            if len(source) > MAX_ROWS:
+                raise InputError(f"The table has {len(source):,} rows; the limit is {MAX_ROWS:,}.")
+            indexed = [name for name in source.index.names if name and name not in source.columns]
+            frame = source.reset_index(indexed) if indexed else source
+            frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).dropna(how="all")
+            self.frame = pd.concat({"": frame.rename(columns=str)})
+        else:
+            self.frame = read_rows(source, names, reading)
+        for name in reading.columns:
+            self.column(name)
+        self._recoded: dict[str, dict[str, str]] = {}
+        for spelling, meaning in reading.values.items():
+            name, colon, text = spelling.partition(":")
+            if not colon:
+                raise InputError(f"--value needs NAME:TEXT=MEANING, not {spelling}={meaning}.")
+            self._recoded.setdefault(self.column(name), {})[text.strip().casefold()] = meaning
+        for name, wanted in reading.where.items():
+            self._keep(name, wanted.split("|"))
+        if self.frame.empty:
+            raise InputError("The table has no rows.")
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def find(self, name: str) -> str | None:
+        """The file's own spelling of a column, if it has it."""
+        wanted = self.reading.columns.get(name, name)
+        if name in self._names - self.reading.columns.keys() and key(name) in self._claimed:
+            return None
+        found = [column for column in self.frame.columns if key(column) == key(wanted)]
+        if len(found) > 1 and name in self.reading.columns and found.count(wanted) == 1:
+            return wanted
+        if len(found) > 1:
+            raise InputError(
+                f"The columns {' and '.join(map(repr, found))} could each be {name}. "
+                f"Choose with --column {name}=COLUMN."
+            )
+        return found[0] if found else None
+
+    def column(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            wanted = self.reading.columns.get(name, name)
+            raise InputError(
+                f"There is no column {wanted!r}. The header row has: "
+                f"{', '.join(self.frame.columns[:40])}. Name yours with --column {name}=COLUMN."
+            )
+        return found
+
+    def subset(self, keep: np.ndarray) -> "Table":
+        part = copy.copy(self)
+        part.frame, part.notes = self.frame[keep], list(self.notes)
+        return part
+
+    def recoded(self, name: str, meanings: dict[str, str]) -> "Table":
+        """A view in which more spellings are understood. The user's own come first."""
+        view, column = copy.copy(self), self.column(name)
+        view._recoded = self._recoded | {column: meanings | self._recoded.get(column, {})}
+        return view
+
+    def text(self, name: str) -> np.ndarray:
+        """Values as trimmed text. Only an empty cell is missing: NA can be someone's initials."""
+        return self._parsed(name, str, object)
+
+    def numbers(self, name: str) -> np.ndarray:
+        return self._parsed(name, _number, float, "a number")
+
+    def whole_numbers(self, name: str, low: int, high: int) -> np.ndarray:
+        values = self.numbers(name)
+        self.refuse(values % 1 > 0, name, "is not a whole number")
+        self.refuse(values < low, name, f"is below {low}")
+        self.refuse(values > high, name, f"is over the limit of {high:,}")
+        return values
+
+    def flags(self, name: str, yes: Iterable[str] = (), no: Iterable[str] = ()) -> np.ndarray:
+        """1, 0 or NaN, from the usual spellings and those given."""
+        meanings = dict.fromkeys((*YES, *yes), 1.0) | dict.fromkeys((*NO, *no), 0.0)
+
+        def flag(text: str) -> float:
+            if key(text).isalpha() and key(text) in meanings:
+                return meanings[key(text)]
+            value = _number(text)
+            if value not in (0, 1) and not math.isnan(value):
+                raise ValueError(text)
+            return value
+
+        return self._parsed(name, flag, float, "1 or 0")
+
+    def complete(self, name: str, values: np.ndarray) -> np.ndarray:
+        self.refuse(
+            values == "" if values.dtype == object else np.isnan(values), name, "is missing"
+        )
+        return values
+
+    def participants(self) -> tuple[np.ndarray, list[str]]:
+        """Each row's person number, and the IDs in an order that does not depend on the rows'."""
+        codes, ids = levels(self.complete("participant", self.text("participant")))
+        if len(ids) > MAX_PARTICIPANTS:
+            raise InputError(
+                f"Column {self.column('participant')!r} has {len(ids):,} participants; "
+                f"the limit is {MAX_PARTICIPANTS:,}."
+            )
+        return codes, ids
+
+    def per_person(
+        self, name: str, values: np.ndarray, person: np.ndarray, remedy: str
+    ) -> np.ndarray:
+        """One value for each person, which may stand on any or all of their rows."""
+        given = (
+            pd.Series(values).mask(values == "") if values.dtype == object else pd.Series(values)
+        )
+        first = given.groupby(person).transform("first")
+        clash = (given.notna() & (given != first)).to_numpy()
+        if clash.any():
+            row = int(clash.argmax())
+            earlier = int(((person == person[row]) & given.notna()).argmax())
+            raise InputError(
+                f"Participant {self.text('participant')[row]!r} has two values in column "
+                f"{self.column(name)!r}: {self.text(name)[earlier]!r} and "
+                f"{self.text(name)[row]!r} ({self.rows([earlier, row])}). {remedy}"
+            )
+        each = given.groupby(person).first()
+        return each.fillna("").to_numpy(object) if values.dtype == object else each.to_numpy()
+
+    def rows(self, positions: Iterable[int]) -> str:
+        """Where rows stand, as a spreadsheet numbers them."""
+        labels = [self.frame.index[position] for position in positions]
+        if self.frame.index.get_level_values(0).nunique() > 1:
+            return ", ".join(f"{file} row {row}" for file, row in labels)
+        return f"row{'s' * (len(labels) > 1)} {', '.join(str(row) for _, row in labels)}"
+
+    def refuse(self, bad: np.ndarray, name: str, fault: str, remedy: str = "") -> None:
+        if bad.any():
+            self._fail(bad, name, fault, remedy)
+
+    def _fail(self, bad: np.ndarray, name: str, fault: str, remedy: str) -> NoReturn:
+        row, column = int(bad.argmax()), self.column(name)
+        text = _text(self.frame[column].iloc[row])
+        more = f" (and {bad.sum() - 1:,} more rows)" if bad.sum() > 1 else ""
+        value = repr(text[:60]) if text else "the value"
+        raise InputError(
+            f"Column {column!r}, {self.rows([row])}: {value} {fault}{more}. {remedy}".strip()
+        )
+
+    def _parsed(
+        self, name: str, parse: Callable[[str], Any], dtype: Any, expected: str = ""
+    ) -> Any:
+        column = self.column(name)
+        codes, distinct = pd.factorize(self.frame[column], use_na_sentinel=False)
+        recoded = self._recoded.get(column, {})
+        parsed = np.empty(len(distinct), dtype)
+        for code, value in enumerate(distinct):
+            text = _text(value)
+            try:
+                parsed[code] = parse(recoded.get(text.casefold(), text))
+            except ValueError:
+                remedy = (
+                    f"If it stands for something, say so with --value '{name}:{text[:60]}=...'."
+                )
+                self._fail(codes == code, name, f"is not {expected}", remedy)
+        return parsed[codes]
+
+    def _keep(self, name: str, wanted: list[str]) -> None:
+        text = self.text(name)
+        present = levels(text)[1]
+        for value in set(wanted) - set(present):
+            raise unknown(f"value of column {self.column(name)!r} in --where", value, present[:50])
+        self.frame = self.frame[np.isin(text, wanted)]
+
+
+def levels(text: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Codes and distinct values, with p2 before p10."""
+
+    def order(value: str) -> tuple[list[Any], str]:
+        parts = re.split(r"(\d{1,18})", value)
+        return [int(part) if i % 2 else part for i, part in enumerate(parts)], value
+
+    distinct = sorted(pd.unique(text), key=order)
+    return pd.Index(distinct, dtype=object).get_indexer(pd.Index(text, dtype=object)), distinct
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value.strip())
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def _number(text: str) -> float:
+    text = text.casefold()
+    if text in MISSING:
+        return math.nan
+    if text in ("true", "false"):
+        return float(text == "true")
+    digits = text.removesuffix("%").strip()
+    if not NUMBER.fullmatch(digits) or not math.isfinite(value := float(digits.replace(",", "."))):
+        raise ValueError(text)
+    return value / 100 if text.endswith("%") else value

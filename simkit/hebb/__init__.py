@@ -1,0 +1,5 @@
+"""The Hebb repetition paradigm: its designs, simulator, models and analyses."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from . import plots as plots
+from .design import Design as Design
+from .model import Curve as Curve
+from .model import Effect as Effect
+from .model import Model as Model
+from .model import Unit as Unit
+from .scale import Scale as Scale
+from .scale import logistic as logistic
+from .truth import Truth as Truth

@@ -1,0 +1,29 @@
+"""The design of a Hebb experiment."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from simkit.data.reading import MAX_CYCLES, MAX_FILLERS, MAX_ITEMS
+from simkit.hebb.analysis import Chance
+from simkit.sample import Sample
+from simkit.settings import Proportion
+
+
+class Design(Sample):
+    cycles: Annotated[int, Field(ge=3, le=MAX_CYCLES)] = 30
+    """Presentations of the repeated list."""
+    fillers: Annotated[int, Field(ge=1, le=MAX_FILLERS)] = 3
+    """Unrepeated lists in each cycle."""
+    items: Annotated[int, Field(ge=1, le=MAX_ITEMS)] = 9
+    """The list length."""
+    chance: Chance = 0.0
+    """The accuracy of guessing."""
+    missing: Chance = 0.0
+    """The probability that a trial is lost."""
+    dropout: Proportion = 0.0
+    """The probability that a person leaves early, after any cycle but the last."""
+
+    @property
+    def trials(self) -> int:
+        return self.cycles * (self.fillers + 1)

@@ -1,0 +1,25 @@
+"""Nobody learns, but some people lapse: the mixture's two classes without its learning.
+
+Near ceiling the asymptote alone can make a learning model beat `no-learning`. This is the null
+that such a model has to beat as well.
+"""
+
+from dataclasses import replace
+
+from simkit.hebb.model import Curve, Members, Model, Person
+from simkit.hebb.models.no_learning import BASELINE, TREND, non_learner
+from simkit.hebb.models.onset import ASYMPTOTE, asymptote
+from simkit.hebb.scale import Scale, Values
+
+
+def lapser(person: Person, x: Values, repeated: bool, scale: Scale) -> Curve:
+    return Curve(person.baseline + person.trend * x, asymptote(person, scale))
+
+
+LAPSE = Model(
+    "lapse",
+    non_learner,
+    (BASELINE, TREND),
+    Members(lapser, (replace(ASYMPTOTE, truth=(-0.7, 0.3)),), "lapse_share", truth=0.3),
+    learns=False,
+)

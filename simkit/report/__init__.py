@@ -1,0 +1,1 @@
+"""Reports: the HTML page, its figures, and the folder of results."""

@@ -1,0 +1,113 @@
+"""A self-contained HTML report."""
+
+import base64
+import io
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jinja2
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from simkit import __version__
+from simkit.report.figures import STYLE
+from simkit.report.text import REFERENCES
+
+MAX_TABLE_ROWS = 400
+
+
+class Page:
+    """Everything added to a page is escaped, so users' text stays text."""
+
+    def __init__(self, command: str, title: str, answer: str) -> None:
+        self._command, self._title, self._answer = command, title, answer
+        self._blocks: list[dict[str, Any]] = []
+        self._files: dict[str, bytes] = {}
+
+    def heading(self, text: str, level: int = 2) -> None:
+        self._blocks.append({"kind": f"h{level}", "text": text})
+
+    def text(self, *paragraphs: str) -> None:
+        self._blocks += [{"kind": "p", "text": text} for text in paragraphs if text]
+
+    def warning(self, text: str) -> None:
+        self._blocks.append({"kind": "warning", "text": text})
+
+    def code(self, text: str) -> None:
+        self._blocks.append({"kind": "pre", "text": text})
+
+    def table(self, table: pd.DataFrame, caption: str = "") -> None:
+        if len(table) > MAX_TABLE_ROWS:
+            caption += f" The first {MAX_TABLE_ROWS} of {len(table):,} rows."
+        shown = table.head(MAX_TABLE_ROWS)
+        self._blocks.append(
+            {
+                "kind": "table",
+                "text": caption,
+                "columns": [str(name) for name in shown.columns],
+                "numeric": [dtype.kind in "iuf" for dtype in shown.dtypes],
+                "rows": [list(map(cell, row)) for row in shown.itertuples(index=False)],
+            }
+        )
+
+    def figure(
+        self,
+        name: str,
+        caption: str,
+        *panels: Callable[[Axes], Any],
+        size: tuple[float, float] = (7, 3.6),
+        columns: int | None = None,
+    ) -> None:
+        """Draw each panel on an Axes of its own. The figure is also saved as PNG and PDF."""
+        columns = min(columns or len(panels), len(panels))
+        stem = f"figures/{self._command}-{name}"
+        with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph|constrained_layout")  # names in any script
+            figure = Figure(figsize=size, layout="constrained")
+            for number, panel in enumerate(panels, 1):
+                panel(figure.add_subplot(math.ceil(len(panels) / columns), columns, number))
+            for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):
+                buffer = io.BytesIO()
+                figure.savefig(buffer, format=suffix, dpi=130, metadata=metadata)
+                figure.set_layout_engine("none")  # once is enough
+                self._files[f"{stem}.{suffix}"] = buffer.getvalue()
+        image = base64.b64encode(self._files[f"{stem}.png"]).decode()
+        self._blocks.append({"kind": "figure", "text": caption, "image": image})
+
+    def methods(self, paragraphs: Sequence[str], settings: dict[str, Any], command: str) -> None:
+        """The closing sections, with a reference for each work that the page cites."""
+        self.heading("Methods")
+        self.text(*paragraphs)
+        rows = pd.DataFrame({"setting": list(settings), "value": list(map(str, settings.values()))})
+        self.table(rows, "All settings, defaults included.")
+        said = " ".join(block["text"] for block in self._blocks).replace("(", "").replace(",", "")
+        self.heading("References", 3)
+        self.text(*(entry for cited, entry in sorted(REFERENCES.items()) if cited in said))
+        self.heading("To reproduce this")
+        self.code(command)
+
+    def files(self) -> dict[str, bytes]:
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("simkit.report", "."), autoescape=True
+        )
+        html = environment.get_template("page.html").render(
+            title=self._title, answer=self._answer, blocks=self._blocks, version=__version__
+        )
+        return self._files | {"report.html": html.encode()}
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if not isinstance(value, float | np.floating):
+        return "" if value is None else str(value)
+    if math.isnan(value):
+        return ""
+    if abs(value) >= 1e7 or 0 < abs(value) < 5e-4:
+        return f"{value:.1e}"
+    return f"{value:.0f}" if value % 1 == 0 else f"{value:.{3 if abs(value) < 10 else 1}f}"

@@ -1,0 +1,55 @@
+"""Wording that reports share: references, settings, and the command that repeats a run."""
+
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from simkit.settings import Settings, flag, plain
+
+REFERENCES = {
+    "Abolfazli et al. 2020": "Abolfazli, Brechmann, Wolff & Spiliopoulou (2020). Scientific "
+    "Reports. doi:10.1038/s41598-020-61703-x.",
+    "Musfeld et al. 2023": "Musfeld, Souza & Oberauer (2023). PNAS, 120, e2218042120.",
+    "Säilynoja et al. 2022": "Säilynoja, Bürkner & Vehtari (2022). Statistics and Computing, 32, 32.",
+    "Talts et al. 2018": "Talts, Betancourt, Simpson, Vehtari & Gelman (2018). arXiv:1804.06788.",
+    "Vehtari et al. 2017": "Vehtari, Gelman & Gabry (2017). Statistics and Computing, 27, 1413.",
+    "Vehtari et al. 2021": "Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021). Bayesian "
+    "Analysis, 16, 667.",
+}
+
+
+def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under dotted names, without those that are empty."""
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            flat |= flattened(value, f"{prefix}{name}.")
+        elif value is not None and value != []:
+            flat[prefix + name] = ", ".join(map(str, value)) if isinstance(value, list) else value
+    return flat
+
+
+def command_line(command: str, source: Any, output: Any, *settings: Settings, **more: Any) -> str:
+    """The shell command with these settings. Data that were not in a file appear as FILE."""
+    words = ["simkit", command, str(source) if isinstance(source, str | Path) else "FILE"]
+    words += ["-o", str(output)]
+    given = {name: value for group in settings for name, value in group.given().items()} | more
+    for name, value in plain(given).items():
+        if isinstance(value, dict):
+            for key, item in value.items():
+                text = ",".join(map(str, item)) if isinstance(item, list) else item
+                words += [flag(name, repeated=True), f"{key}={text}"]
+        elif isinstance(value, list):
+            words += [flag(name), *map(str, value)] if value else []
+        elif value is not None and value is not False:
+            words += [flag(name)] if value is True else [flag(name), str(value)]
+    return shlex.join(words)
+
+
+def percent(row: Mapping[Any, Any], centre: str = "mean") -> str:
+    return f"{row[centre]:.0%} (95% interval {row['lower']:.0%} to {row['upper']:.0%})"
+
+
+def count(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -1,0 +1,41 @@
+"""Fits against long NumPyro runs. Run with -s to see the figures."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import simkit
+
+REFERENCE = Path(__file__).parents[1] / "reference"
+
+
+def check_population(result, name):
+    ours = simkit.table(result, "population").set_index("parameter")
+    theirs = pd.read_csv(REFERENCE / f"{name}_population.csv", index_col=0)
+    assert result.attrs["converged"]
+    assert list(ours.index) == list(theirs.index)
+    shift, width = (
+        ((ours["mean"] - theirs["mean"]) / theirs.sd).abs(),
+        (ours.sd / theirs.sd - 1).abs(),
+    )
+    print(f"\n{name}: means within {shift.max():.3f} SD, SDs within {width.max():.1%}")
+    assert shift.max() < 0.25
+    assert width.max() < 0.25
+
+
+@pytest.mark.parametrize("likelihood", ["binomial", "beta-binomial"])
+def test_simulated_reference(likelihood):
+    result = simkit.fit(REFERENCE / f"{likelihood}_trials.csv", likelihood=likelihood)
+    check_population(result, likelihood)
+    ours = simkit.table(result, "participants").set_index("participant").p_learner
+    theirs = pd.read_csv(REFERENCE / f"{likelihood}_participants.csv", index_col=0).p_learner
+    gap = (ours - theirs).abs().mean(skipna=False)
+    print(f"p_learner differs by {gap:.4f}")
+    assert gap <= 0.02
+
+
+def test_page2006_silent(public_data):
+    check_population(
+        simkit.fit(simkit.datasets("page2006"), where={"condition": "silent"}), "page2006-silent"
+    )
