@@ -1,0 +1,5 @@
+"""Auditory category learning: its task, simulated learners and analyses."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

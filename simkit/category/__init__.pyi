@@ -1,0 +1,3 @@
+from . import plots as plots
+from .design import Design as Design
+from .truth import Truth as Truth

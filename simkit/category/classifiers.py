@@ -1,0 +1,87 @@
+"""CatBoost and its rivals. Each weights the two classes equally."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import catboost
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from simkit.category.features import Features
+from simkit.category.performance import mean_of
+
+FAST = {
+    "iterations": 60,
+    "depth": 3,
+    "learning_rate": 0.1,
+    "one_hot_max_size": 32,
+    "border_count": 32,
+    "leaf_estimation_iterations": 1,
+}
+
+
+class Trained(NamedTuple):
+    predict: Callable[[Features], np.ndarray]
+    importance: Any = None
+
+
+def train(name: str, features: Features, label: np.ndarray, preset: str, seed: int) -> Trained:
+    if name == "catboost":
+        return _catboost(features, label, FAST if preset == "fast" else {}, seed)
+    return {"logistic": _logistic, "threshold": _threshold}[name](features, label)
+
+
+def _catboost(features: Features, label: np.ndarray, preset: dict[str, Any], seed: int) -> Trained:
+    def pool(some: Features, label: np.ndarray | None = None) -> catboost.Pool:
+        text = np.ascontiguousarray(some.groups) if some.groups.shape[1] else None
+        data = catboost.FeaturesData(np.ascontiguousarray(some.numbers, np.float32), text)
+        return catboost.Pool(data, label, thread_count=1)
+
+    varies = np.ptp(np.nan_to_num(features.numbers, nan=-1), axis=0).any()
+    if not (varies or (features.groups != features.groups[0]).any()):
+        nothing = np.zeros(features.numbers.shape[1] + features.groups.shape[1])
+        return Trained(lambda some: np.ones(len(some.scores), bool), nothing)
+    settings = {
+        "loss_function": "Logloss",
+        "scale_pos_weight": (~label).sum() / label.sum(),
+        "random_seed": seed,
+        "thread_count": 1,
+        "allow_writing_files": False,
+        "logging_level": "Silent",
+    }
+    model = catboost.CatBoost(preset | settings).fit(pool(features, label.astype(int)))
+    return Trained(
+        lambda some: model.predict(pool(some), "RawFormulaVal", thread_count=1) > 0,
+        model.get_feature_importance(thread_count=1),
+    )
+
+
+def _logistic(features: Features, label: np.ndarray) -> Trained:
+    centre = np.nan_to_num(mean_of(features.numbers))
+    scale = np.sqrt(np.nan_to_num(mean_of((features.numbers - centre) ** 2))) + 1e-3
+
+    def columns(some: Features) -> np.ndarray:
+        known = zip(some.groups.T, features.groups.T, strict=True)
+        dummies = [own[:, None] == np.unique(trained) for own, trained in known]
+        return np.hstack([np.nan_to_num((some.numbers - centre) / scale), *dummies])
+
+    model = LogisticRegression(class_weight="balanced", solver="newton-cholesky").fit(
+        columns(features), label
+    )
+    return Trained(lambda some: model.decision_function(columns(some)) > 0)
+
+
+def _threshold(features: Features, label: np.ndarray) -> Trained:
+    """Call someone a learner if their latest block's balanced accuracy is over a line."""
+
+    def latest(some: Features) -> np.ndarray:
+        accuracy = mean_of(some.scores, -1)
+        last = (np.isfinite(accuracy) * np.arange(accuracy.shape[1])).argmax(1)
+        return np.nan_to_num(accuracy[np.arange(len(last)), last], nan=0.5)
+
+    accuracy = latest(features)
+    distinct = np.unique(accuracy)
+    lines = np.r_[-1, (distinct[1:] + distinct[:-1]) / 2]
+    called = accuracy > lines[:, None]
+    line = lines[(called[:, label].mean(1) - called[:, ~label].mean(1)).argmax()]
+    return Trained(lambda some: latest(some) > line)

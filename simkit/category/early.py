@@ -1,0 +1,128 @@
+"""How early can learners be told from non-learners? (Abolfazli et al. 2020, Q3.)"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.model_selection import StratifiedKFold
+
+from simkit.category.analysis import Analysis
+from simkit.category.classifiers import train
+from simkit.category.features import Labelled, label_at
+from simkit.errors import TooLittleData
+
+COLUMNS = [
+    "classifier",
+    "trials",
+    "balanced_accuracy",
+    "lower",
+    "upper",
+    "recall_learners",
+    "recall_non_learners",
+]
+SWEEP = (-0.1, -0.05, 0, 0.05, 0.1)  # around the label's threshold
+
+
+class Detection(NamedTuple):
+    early: pd.DataFrame
+    importance: pd.DataFrame
+
+
+def recalls(label: np.ndarray, called: np.ndarray) -> np.ndarray:
+    """Of learners and of non-learners. Their mean is the balanced accuracy (Eq. 6)."""
+    return np.array([called[label].mean(), (~called[~label]).mean()])
+
+
+def detect(data: Labelled, analysis: Analysis, seed: int, last_cut_only: bool = False) -> Detection:
+    """Every classifier and cut gets the same folds, and figures are means over them."""
+    known = np.isfinite(data.label)
+    features, label = data.features.of(known), data.label[known] == 1
+    sizes = np.array([label.sum(), (~label).sum()])
+    if sizes.min() < analysis.folds:
+        raise TooLittleData(
+            f"{analysis.folds}-fold cross-validation needs {analysis.folds} people in each class; "
+            f"there are {sizes[0]} learners and {sizes[1]} non-learners."
+        )
+    folds = list(
+        StratifiedKFold(analysis.folds, shuffle=True, random_state=seed).split(label, label)
+    )
+    rows, ranked = [], []
+    for name in dict.fromkeys(analysis.classifiers):
+        for blocks, cut in list(enumerate(data.cuts, 1))[-1 if last_cut_only else 0 :]:
+            space = features.up_to(blocks)
+            models = [
+                train(name, space.of(fit), label[fit], analysis.preset, seed) for fit, _ in folds
+            ]
+            held_out = zip(models, folds, strict=True)
+            recall = np.mean(
+                [recalls(label[test], m.predict(space.of(test))) for m, (_, test) in held_out], 0
+            )
+            rows.append([name, cut, recall.mean(), *interval(recall, sizes), *recall])
+            if name == "catboost":
+                weights = np.mean([model.importance for model in models], 0)
+                ranked += [[cut, *pair] for pair in zip(data.names(blocks), weights, strict=True)]
+    importance = pd.DataFrame(ranked, columns=["trials", "feature", "importance"])
+    importance = importance.sort_values(
+        ["trials", "importance"], ascending=[True, False], ignore_index=True
+    )
+    return Detection(pd.DataFrame(rows, columns=COLUMNS), importance)
+
+
+def interval(recall: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
+    """95% limits for the mean of two recalls, from exact limits for each (Newcombe's method).
+
+    Exact limits are a little wide, which allows for the overlap of the folds' training sets.
+    """
+    right = recall * sizes
+    lower = np.where(
+        right > 1e-9, stats.beta.ppf(0.025, np.maximum(right, 1e-9), sizes - right + 1), 0
+    )
+    upper = np.where(
+        sizes - right > 1e-9, stats.beta.ppf(0.975, right + 1, np.maximum(sizes - right, 1e-9)), 1
+    )
+    return recall.mean() - np.hypot(*(recall - lower)) / 2, recall.mean() + np.hypot(
+        *(upper - recall)
+    ) / 2
+
+
+def earliest(cuts: np.ndarray, accuracy: np.ndarray, criterion: float) -> np.ndarray:
+    """The first cut from which the criterion holds at every later one; NaN for "cannot tell"."""
+    holds = np.logical_and.accumulate(accuracy[..., ::-1] >= criterion - 1e-9, -1)[..., ::-1]
+    return np.where(holds.any(-1), cuts[holds.argmax(-1)], np.nan)
+
+
+def verdicts(early: pd.DataFrame, criterion: float) -> pd.DataFrame:
+    rows = [
+        {"classifier": name, "criterion": criterion}
+        | {
+            column: float(earliest(own.trials.to_numpy(), own[figure].to_numpy(), criterion))
+            for column, figure in (
+                ("earliest_trial", "balanced_accuracy"),
+                ("earliest_by_lower_limit", "lower"),
+            )
+        }
+        for name, own in early.groupby("classifier", sort=False)
+    ]
+    return pd.DataFrame(rows)
+
+
+def label_sweep(data: Labelled, analysis: Analysis, seed: int) -> pd.DataFrame:
+    """How much hangs on where a derived label draws its line, at the last cut."""
+    assert data.late_accuracy is not None
+    first, rows = analysis.replace(classifiers=analysis.classifiers[:1]), []
+    for threshold in np.round(analysis.label_threshold + np.array(SWEEP), 6):
+        label = label_at(data.late_accuracy, threshold)
+        row = {
+            "threshold": threshold,
+            "learners": (label == 1).sum(),
+            "non_learners": (label == 0).sum(),
+        }
+        if min(row["learners"], row["non_learners"]) >= analysis.folds:
+            row |= (
+                detect(data._replace(label=label), first, seed, last_cut_only=True)
+                .early.iloc[0, :5]
+                .to_dict()
+            )
+        rows.append(row)
+    return pd.DataFrame(rows)

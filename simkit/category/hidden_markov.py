@@ -1,0 +1,109 @@
+"""A rival for states: a hidden Markov model of single trials, fitted to many datasets at once."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array
+
+from simkit import compiling
+from simkit.category.performance import Tally
+
+STEPS = 120
+BATCH = 8
+LEARNED = 0.85  # the balanced accuracy from which a state counts as knowing the category
+START_RATES = np.array([[0.5, 0.5], [0.85, 0.7], [0.95, 0.95]])  # (state, coefficient)
+STATES = len(START_RATES)
+
+
+class Markov(NamedTuple):
+    initial: Any  # (state,)
+    transition: Any  # (from, to)
+    rates: Any  # (state, coefficient)
+
+
+class Decoded(NamedTuple):
+    model: Markov
+    occupancy: np.ndarray  # (person, trial, state): given all of the person's trials
+
+    def learning_trial(self, lengths: np.ndarray) -> np.ndarray:
+        """The trial from which a person most probably stays in a learned state; NaN if none."""
+        learned = self.occupancy[..., self.model.rates.mean(1) >= LEARNED].sum(-1) > 0.5
+        trial = np.arange(1, learned.shape[1] + 1)
+        last_without = (trial * (~learned & (trial <= lengths[:, None]))).max(1)
+        return np.where(last_without < lengths, last_without + 1, np.nan)
+
+
+def fit(tallies: Sequence[Tally]) -> list[Decoded]:
+    """Each dataset gets a model of its own, which the rest of its batch does not affect."""
+    people = -(-max(len(tally.right) for tally in tallies) // 16) * 16
+    trials = max(tally.right.shape[1] for tally in tallies)
+    width, decoded = BATCH if len(tallies) > 2 else 1, []
+    for start in range(0, len(tallies), width):
+        some = tallies[start : start + width]
+        outcomes = np.zeros((width, trials, 4, people), np.float32)
+        for padded, (right, counted) in zip(outcomes, some, strict=False):
+            padded[: right.shape[1], :, : len(right)] = np.concatenate(
+                [right, counted - right], -1
+            ).transpose(1, 2, 0)
+        models, occupancy = jax.device_get(compiling.call(_fit, STEPS, outcomes, batched=True))
+        for i, (right, _) in enumerate(some):
+            order = np.argsort(models.rates[i].sum(1))
+            model = Markov(
+                models.initial[i][order],
+                models.transition[i][np.ix_(order, order)],
+                models.rates[i][order],
+            )
+            decoded.append(
+                Decoded(
+                    model, occupancy[i][: right.shape[1], order, : len(right)].transpose(2, 0, 1)
+                )
+            )
+    return decoded
+
+
+def log_emissions(rates: Array, outcomes: Array) -> Array:
+    """`outcomes` is (trial, 4, person): hit, correct rejection, miss, false alarm, or none."""
+    logs = jnp.log(jnp.concatenate([rates, 1 - rates], 1))
+    return sum((logs[:, k, None] * outcomes[:, None, k] for k in range(4)), jnp.zeros(()))
+
+
+def log_likelihood(model: Markov, log_emission: Array) -> Array:
+    """The forward algorithm, over (trial, state, person)."""
+
+    def step(expected: Array, emission: Array) -> tuple[Array, Array]:
+        joint = [expected[state] * emission[state] for state in range(STATES)]
+        total = sum(joint[1:], joint[0])
+        ahead = sum(model.transition[state, :, None] * joint[state] for state in range(STATES))
+        return ahead / total, total
+
+    start = jnp.broadcast_to(model.initial[:, None], log_emission.shape[1:])
+    return jnp.log(jax.lax.scan(step, start, jnp.exp(log_emission))[1]).sum()
+
+
+def _fit(steps: int, outcomes: Array) -> tuple[Markov, Array]:
+    def model_of(logits: Markov) -> Markov:
+        rates = jax.nn.sigmoid(logits.rates.clip(-12, 12))
+        return Markov(jax.nn.softmax(logits.initial), jax.nn.softmax(logits.transition), rates)
+
+    def loss(logits: Markov) -> Array:
+        model = model_of(logits)
+        return -log_likelihood(model, log_emissions(model.rates, outcomes))
+
+    optimiser = optax.adam(optax.cosine_decay_schedule(0.25, steps, alpha=0.05), b1=0.8, b2=0.95)
+
+    def step(_: int, carried: tuple[Any, Any]) -> tuple[Any, Any]:
+        logits, state = carried
+        updates, state = optimiser.update(jax.grad(loss)(logits), state)
+        return optax.apply_updates(logits, updates), state
+
+    forward = 4.0 * jnp.eye(STATES) - 2.0 * jnp.tri(STATES, k=-1)
+    start = Markov(
+        jnp.array([2.0, 0, -2]), forward, jax.scipy.special.logit(jnp.asarray(START_RATES))
+    )
+    model = model_of(jax.lax.fori_loop(0, steps, step, (start, optimiser.init(start)))[0])
+    # The slope of the log-likelihood in a log emission is that state's posterior probability.
+    return model, jax.grad(log_likelihood, 1)(model, log_emissions(model.rates, outcomes))

@@ -1,0 +1,93 @@
+"""Fit a simulated population to pilot trials, by approximate Bayesian computation.
+
+Populations are drawn from wide ranges and simulated at the pilot's size. Those whose learning curves
+come nearest to the pilot's are kept, and adjusted for the distance left (Beaumont et al. 2002).
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from scipy.special import expit, logit
+from sklearn.linear_model import Ridge
+
+from simkit.category.agents import BY_NAME
+from simkit.category.design import Design
+from simkit.category.performance import mean_of
+from simkit.category.simulator import simulate_world
+from simkit.category.truth import NEUTRAL, World
+from simkit.data import category as category_data
+from simkit.data import stored
+from simkit.data.reading import CategoryReading
+from simkit.errors import InputError
+from simkit.settings import fingerprint
+
+SIMULATIONS, KEPT = 1500, 150
+PARTS = 6  # of the session
+QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
+COMMON = {"lapse": (0.005, 0.6), "pace_sd": (0.2, 2), "latency": (0.5, 1.8)}
+
+_fitted: dict[int, list[dict[str, float]]] = {}
+
+
+def fit_population(pilot: Any, learners: str) -> tuple[list[dict[str, float]], int]:
+    """Draws of the population, and the pilot's number of trials."""
+    if isinstance(pilot, str | Path) and (Path(pilot) / "analysis.nc").exists():
+        pilot = stored.load(Path(pilot) / "analysis.nc")
+    if isinstance(pilot, xr.DataTree):
+        pilot = pilot["observed_data"].to_dataset()
+    trials = category_data.read(pilot, CategoryReading())
+    if "replication" in trials.dims or trials.sizes["trial"] < 10 * PARTS:
+        raise InputError(f"A pilot is one experiment of at least {10 * PARTS} trials.")
+    observed = _summaries(trials.target.values[None], trials.response.values[None])[0]
+    key = fingerprint(observed, trials.target.shape, learners)
+    if key not in _fitted:
+        _fitted[key] = _nearest(observed, trials.target.notnull().values, learners)
+    return _fitted[key], trials.sizes["trial"]
+
+
+def _nearest(observed: np.ndarray, present: np.ndarray, learners: str) -> list[dict[str, float]]:
+    ranges = COMMON | BY_NAME[learners].FITTED
+    places = np.random.default_rng(0).uniform(size=(SIMULATIONS, len(ranges)))
+
+    def population(place: np.ndarray) -> dict[str, float]:
+        """Shares are uniform over their range, and other values uniform in their logarithm."""
+        values = {
+            name: low + (high - low) * u
+            if name.endswith(("share", "guessing", "probability"))
+            else low * (high / low) ** u
+            for (name, (low, high)), u in zip(ranges.items(), place, strict=True)
+        }
+        # A pilot of the usual size says too little about preferences.
+        return NEUTRAL | {name: float(f"{value:.4g}") for name, value in values.items()}
+
+    people, length = present.shape
+    simulated = []
+    for number, place in enumerate(places, 1):
+        world = World(learners, length, {"": population(place)})
+        found = simulate_world(Design(participants=people, trials=length), world, [number], 0)
+        simulated.append(
+            _summaries(np.where(present, found.target.values, np.nan), found.response.values)[0]
+        )
+    gaps = (np.array(simulated) - observed) / (np.std(simulated, 0) + 1e-9)
+    near = np.argsort((gaps**2).sum(1))[: 3 * KEPT]
+    slopes = Ridge(1.0).fit(gaps[near], logit(places[near])).coef_
+    near = near[:KEPT]
+    return list(map(population, expit(logit(places[near]) - gaps[near] @ slopes.T)))
+
+
+def _summaries(target: np.ndarray, response: np.ndarray) -> np.ndarray:
+    """For each experiment: how accuracy is spread over people in each part, and the timeouts."""
+    answered = np.where(np.isfinite(target + response), target == response, np.nan)
+    figures = [
+        mean_of(
+            np.where(np.isfinite(target), np.isnan(response), np.nan).reshape(len(target), -1), 1
+        )
+    ]
+    # Early parts are short, because that is where fast learners differ.
+    edges = np.unique(np.geomspace(8, target.shape[-1], PARTS).astype(int))[:-1]
+    for right, kind in zip(np.split(answered, edges, -1), np.split(target, edges, -1), strict=True):
+        figures += list(np.nanquantile(mean_of(right, -1), QUANTILES, axis=1))
+        figures.append(mean_of(np.where(kind == 1, right, np.nan).reshape(len(target), -1), 1))
+    return np.nan_to_num(figures).T

@@ -1,0 +1,117 @@
+"""The report of a category analysis."""
+
+import json
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from simkit.category import plots, wording
+from simkit.category.performance import COEFFICIENTS
+from simkit.category.saturation import TOLERANCE
+from simkit.report.display import table
+from simkit.report.page import Page
+from simkit.report.text import flattened
+
+
+def report(result: xr.DataTree, tree: xr.DataTree, line: str) -> Page:
+    """`tree` is the result itself, or its first replication."""
+    page = Page("analyze", "Category learning: analysis", result.attrs["answer"])
+    skipped, settings = json.loads(tree.attrs["skipped"]), json.loads(result.attrs["settings"])
+
+    def both(draw: Any, name: str) -> list[Any]:
+        present = (
+            set(table(tree, name).coefficient) if "coefficient" in tree[name] else COEFFICIENTS
+        )
+        return [partial(draw, tree, coefficient=one) for one in COEFFICIENTS if one in present]
+
+    def note_if_skipped(stage: str) -> bool:
+        if stage in skipped:
+            page.warning(f"Skipped: {skipped[stage]}")
+        return stage in skipped
+
+    page.heading("What was read")
+    if tree is not result:
+        page.text("This page shows the first replication; the tables hold all of them.")
+    page.text(*wording.what_was_read(tree["observed_data"].to_dataset()))
+
+    page.heading("Early detection")
+    if not note_if_skipped("early detection"):
+        page.figure(
+            "early",
+            "Cross-validated, with 95% intervals; the dashed line is the criterion.",
+            partial(plots.early, tree),
+        )
+        verdicts = table(tree, "verdicts").astype(object).fillna("cannot tell")
+        page.table(
+            verdicts,
+            "The earliest cut from which the criterion holds at every later one: by the estimate, and by its lower limit.",
+        )
+        page.table(table(tree, "early"), "Recall is the share of a class that was called rightly.")
+        if len(cuts := table(tree, "importance").trials.unique()):
+            panels = [partial(plots.importance, tree, trials=cut) for cut in cuts[-2:]]
+            page.figure(
+                "importance",
+                "CatBoost's ranking of the features, averaged over folds.",
+                *panels,
+                size=(8, 3.4),
+            )
+    if "label_sweep" in tree.children:
+        page.table(
+            table(tree, "label_sweep"),
+            "The label is derived from late trials. This is what other thresholds would give.",
+        )
+
+    page.heading("States of performance")
+    note_if_skipped("states")
+    height = float(np.clip(2 + 0.04 * tree["participants"].sizes["row"], 3, 9))
+    page.figure(
+        "sequences",
+        "One row for each person. White blocks have no score.",
+        *both(plots.sequences, "blocks"),
+        size=(8.4, height),
+    )
+    page.table(
+        table(tree, "states"),
+        "The Gaussian mixture (gmm) and its two rivals. The Markov model's states are ordered by balanced accuracy.",
+    )
+    if len(bic := table(tree, "bic")):
+        elbows = " and ".join(
+            f"{row.components} for {row.coefficient}" for row in bic[bic.elbow].itertuples()
+        )
+        caption = f"BIC keeps falling because blocks take few distinct scores, each of which can have a spike. The elbow is at {elbows}."
+        page.figure("bic", caption, *both(plots.bic, "bic"), size=(8, 2.8))
+
+    page.heading("Groups")
+    if not note_if_skipped("contrasts"):
+        caption = "Uncorrected p-values. The paper screens for confounds at 0.2; to claim an effect, use p_holm."
+        page.figure("contrasts", caption, *both(plots.contrasts, "contrasts"), size=(10, 3.8))
+        page.table(
+            table(tree, "contrasts"),
+            "The effect size is the rank-biserial correlation, positive when the first group has more high blocks.",
+        )
+
+    page.heading("Saturation")
+    page.figure(
+        "cumulative",
+        "Mean performance over all earlier trials.",
+        *both(plots.cumulative, "cumulative"),
+        size=(8.4, 3.4),
+    )
+    page.table(
+        table(tree, "saturation"),
+        f"The trial from which a curve stays within {TOLERANCE} of its end. Cumulative curves lag, and flatten "
+        "even while people improve, so prefer block_trial, which comes from block scores.",
+    )
+    page.heading("Each person")
+    page.table(
+        table(tree, "participants"),
+        "learning_trial is the trial from which the Markov model keeps the person in a learned state.",
+    )
+    page.methods(
+        wording.methods(settings, "label_sweep" in tree.children),
+        flattened(settings | {"seed": result.attrs["seed"]}),
+        line,
+    )
+    return page

@@ -1,0 +1,1 @@
+"""Studies: many simulated experiments, analysed and scored."""

@@ -1,0 +1,162 @@
+"""How right the category analyses and their rivals are, on learners whose truth is known."""
+
+import itertools
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simkit.study import metrics, plots
+from simkit.study.category_job import CategoryJob
+from simkit.study.findings import Findings, cell_name, counts, over_cells, status, usable
+from simkit.study.grid import Cell
+
+if TYPE_CHECKING:
+    from simkit.report.page import Page
+
+METHOD = "benchmark"
+LEVELS = (0.05, 0.2)  # the usual one, and the paper's for screening
+
+
+def findings(cells: list[Cell], jobs: list[CategoryJob], records: list[xr.Dataset]) -> Findings:
+    good = list(map(usable, records))
+    early = [pd.DataFrame(_detection(found)) for found in good]
+    states, tests = over_cells(cells, map(_states, good)), over_cells(cells, map(_tests, good))
+    summaries = (
+        _summary(found, table).assign(**counts(every))
+        for found, table, every in zip(good, early, records, strict=True)
+    )
+    tables = {
+        "summary": over_cells(cells, summaries),
+        "replications": over_cells(cells, map(status, records)),
+        "states": states,
+        "early": over_cells(cells, early),
+        "tests": tests,
+    }
+
+    def ranking(measure: str) -> str:
+        means = tables["summary"].query("measure == @measure").groupby("method").value.mean()
+        return (
+            ", ".join(
+                f"{name} {value:.1%}" for name, value in means.sort_values(ascending=False).items()
+            )
+            or "none could be scored"
+        )
+
+    answer = (
+        f"Blocks given their true state: {ranking('state_agreement')}. "
+        f"Balanced accuracy on fresh people, over all cuts: {ranking('fresh_balanced_accuracy')}."
+    )
+
+    def describe(page: "Page") -> None:
+        page.heading("Overview")
+        page.table(tables["summary"], "Each method's figures, averaged over coefficients or cuts.")
+        page.heading("States")
+        page.table(
+            states,
+            "Agreement is the share of blocks given their true state. The adjusted Rand index ignores what states are called.",
+        )
+        page.heading("Early detection")
+        panels = [
+            partial(plots.detection, table, title=cell_name(cell.axes))
+            for cell, table in zip(cells, early, strict=True)
+            if len(table)
+        ][:9]
+        if panels:
+            caption = "Balanced accuracy on fresh people (lines) and its cross-validated estimate (open markers)."
+            page.figure(
+                "detection", caption, *panels, size=(8.6, 3 * -(-len(panels) // 3)), columns=3
+            )
+        page.table(
+            tables["early"],
+            "Coverage: how often the 95% interval held the fresh value. Shuffled: with the labels shuffled. Skipped: too few people in a class.",
+        )
+        page.heading("Tests with no true effect")
+        page.table(
+            tests,
+            "The share of Mann-Whitney tests that reject, and of studies in which any does after Holm's correction.",
+        )
+
+    methods = (
+        "A block's true state is the learner's true hit or correct-rejection probability, averaged over the block "
+        f"and cut at {jobs[0].analysis.middle_from:g} and {jobs[0].analysis.high_from:g}. Fresh accuracy is that of a classifier "
+        "trained on the whole sample, on 2,000 new people. Tests were run on learners without preferences."
+    )
+    return Findings(answer, tables, describe, [methods])
+
+
+def _states(records: xr.Dataset) -> list[dict[str, Any]]:
+    rows = []
+    for method, coefficient in itertools.product(records.method.values, records.coefficient.values):
+        own = records.sel(method=method, coefficient=coefficient)
+        row = {"method": method, "coefficient": coefficient}
+        rows.append(
+            row
+            | metrics.mean("agreement", own.agreement)
+            | metrics.mean("adjusted_rand", own.adjusted_rand)
+        )
+    return rows
+
+
+def _detection(records: xr.Dataset) -> list[dict[str, Any]]:
+    if "fresh" not in records:
+        return []
+    rows = []
+    for classifier, trials in itertools.product(records.classifier.values, records.trials.values):
+        own = records.sel(classifier=classifier, trials=trials)
+        rows.append(
+            {"classifier": classifier, "trials": trials}
+            | metrics.mean("fresh", own.fresh)
+            | metrics.mean("cross_validated", own.balanced_accuracy)
+            | metrics.mean("optimism", own.balanced_accuracy - own.fresh)
+            | metrics.mean("coverage", _covered(own))
+            | metrics.mean("width", own.upper - own.lower)
+            | metrics.mean("shuffled", own.shuffled)
+            | {"skipped": int(own.fresh.isnull().sum())}
+        )
+    return rows
+
+
+def _covered(records: xr.Dataset) -> xr.DataArray:
+    return ((records.lower <= records.fresh) & (records.fresh <= records.upper)).where(
+        records.fresh.notnull()
+    )
+
+
+def _tests(records: xr.Dataset) -> list[dict[str, Any]]:
+    if "p" not in records:
+        return []
+    p, holm = records.p.values, records.p_holm.values
+    tested = np.isfinite(p).any(1)
+    return [
+        {"level": level}
+        | metrics.ratio("false_positive_rate", (p < level).sum(1), np.isfinite(p).sum(1))
+        | metrics.mean("family_wise_after_holm", (holm < level).any(1)[tested])
+        for level in LEVELS
+    ]
+
+
+def _summary(records: xr.Dataset, early: pd.DataFrame) -> pd.DataFrame:
+    rows = [
+        ("state_agreement", m, records.agreement.sel(method=m).mean("coefficient"))
+        for m in records.method.values
+    ]
+    rows.append(("learning_trial_error", "hmm", records.learning_trial_error))
+    for name in records.classifier.values if len(early) else ():
+        own = records.sel(classifier=name)
+        measures = {
+            "fresh_balanced_accuracy": own.fresh,
+            "cross_validated_balanced_accuracy": own.balanced_accuracy,
+            "shuffled_balanced_accuracy": own.shuffled,
+            "interval_coverage": _covered(own),
+        }
+        rows += [
+            (measure, name, values.mean("trials", skipna=False))
+            for measure, values in measures.items()
+        ]
+    return pd.DataFrame(
+        {"measure": measure, "method": method} | metrics.mean("value", x)
+        for measure, method, x in rows
+    )

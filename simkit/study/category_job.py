@@ -1,0 +1,258 @@
+"""The category paradigm as the runner sees it: one cell's simulator and analysis."""
+
+import dataclasses
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+from sklearn.metrics import adjusted_rand_score
+
+from simkit import __version__
+from simkit.category import wording
+from simkit.category.analysis import Analysis
+from simkit.category.classifiers import train
+from simkit.category.design import Design
+from simkit.category.early import recalls
+from simkit.category.performance import COEFFICIENTS
+from simkit.category.pipeline import Pipeline, fit_markov_together
+from simkit.category.simulator import simulate_world
+from simkit.category.truth import NEUTRAL, Truth, World, resolve
+from simkit.data import category as category_data
+from simkit.data.reading import CategoryReading
+from simkit.errors import InputError, TooLittleData
+from simkit.settings import fingerprint, plain
+from simkit.study.grid import Cell
+from simkit.study.records import gathered, guarded
+
+Method = Literal["people", "early", "shuffled", "benchmark"]
+FRESH_PEOPLE = 2000
+EARLY = ["balanced_accuracy", "lower", "upper"]
+
+
+@dataclass(frozen=True)
+class CategoryJob:
+    method: Method
+    design: Design
+    world: World
+    analysis: Analysis
+    seed: int
+
+    @cached_property
+    def key(self) -> str:
+        settings = {name: x for name, x in dict(self.analysis).items() if name != "criterion"}
+        return f"{fingerprint(__version__, self.method, self.design, self.world, settings, self.seed):016x}"
+
+    @property
+    def chunk_sizes(self) -> tuple[int, int]:
+        return (8, 8) if self.method == "benchmark" else (4, 32)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return self.design.sizes(list(self.world.values))
+
+    def simulate(self, numbers: list[int]) -> xr.Dataset:
+        return simulate_world(self.design, self.world, numbers, self.seed)
+
+    def analyse(self, trials: xr.Dataset) -> xr.Dataset:
+        numbers = [int(number) for number in trials.replication.values]
+        records, runs = {}, {}
+        for i, number in enumerate(numbers):
+            with guarded() as records[number]:
+                runs[number] = Pipeline(
+                    trials.isel(replication=i, drop=True), self.analysis, self.seed, number
+                )
+        if self.method == "benchmark" and runs:
+            fit_markov_together(list(runs.values()))
+        for number, run in runs.items():
+            with guarded() as records[number]:
+                found = self._record(run, number).assign(
+                    converged=True, excluded=run.trials.attrs["excluded"]
+                )
+                records[number] = found.assign(learners_lost=self._learners_lost(run))
+        return gathered(list(records.values()), numbers, trials.response.values)
+
+    def read(self, data: Any, reading: dict[str, Any]) -> xr.Dataset:
+        return category_data.read(data, CategoryReading(**reading), self.analysis.groups)
+
+    def for_data(self, trials: xr.Dataset) -> "CategoryJob":
+        return self
+
+    def describe_data(self, trials: xr.Dataset) -> list[str]:
+        return wording.what_was_read(trials)
+
+    def to_table(self, trials: xr.Dataset) -> Any:
+        return category_data.to_table(trials)
+
+    def settings(self) -> dict[str, Any]:
+        """Design, truth and analysis with every default filled in."""
+        world = self.world
+        truth: dict[str, Any] = {"learners": world.learners, "trials": world.trials}
+        if world.draws:
+            truth |= {"drawn_from": "populations fitted to the pilot"} | {
+                g or "fixed": x for g, x in world.values.items()
+            }
+        else:
+            each = dict(zip(world.values, map(dict, world.populations(0, 1)), strict=True))
+            for name in next(iter(each.values())):
+                values = {group: own[name] for group, own in each.items()}
+                truth[name] = (
+                    values if len(set(values.values())) > 1 else next(iter(values.values()))
+                )
+        design = plain(self.design) | {"participants": sum(self.sizes.values())}
+        return {"design": design, "truth": truth, "analysis": plain(self.analysis)}
+
+    def methods(self) -> list[str]:
+        states, detection = wording.methods(plain(self.analysis), self.analysis.derive_label)
+        return {"people": [states], "benchmark": [states, detection]}.get(self.method, [detection])
+
+    def extrapolations(self) -> list[str]:
+        pilot = self.world.pilot_trials
+        beyond = pilot and max(self.design.trials, self.world.trials) > pilot
+        return [f"nothing is known of learning after the pilot's {pilot} trials"] if beyond else []
+
+    def without_effect(self, like: str | None) -> "CategoryJob":
+        """The same study with no preference for a button or a pitch, and every group like `like`."""
+        values = self.world.values
+        same = values.get(like or "", next(iter(values.values()))) | NEUTRAL
+        return dataclasses.replace(
+            self, world=dataclasses.replace(self.world, values=dict.fromkeys(values, same))
+        )
+
+    def _record(self, run: Pipeline, number: int) -> xr.Dataset:
+        if self.method == "people":
+            return _people(run)
+        if self.method != "benchmark":
+            return _early(run, shuffled=self.method == "shuffled")
+        record = _state_recovery(run)
+        # Too few non-learners for the folds is no reason to lose the states.
+        with guarded():
+            record = record.merge(_early(run))
+            record["shuffled"] = _early(run, shuffled=True).balanced_accuracy
+            record["fresh"] = (("classifier", "trials"), self._on_fresh_people(run, number))
+        with guarded():
+            null = self.without_effect(None).simulate([number]).isel(replication=0, drop=True)
+            tests = Pipeline(null, self.analysis, self.seed, number).contrasts()
+            record = record.assign(
+                {name: ("test", tests[name].to_numpy()) for name in ("p", "p_holm")}
+            )
+            record = record.assign_coords(test=np.arange(len(tests)))
+        return record
+
+    def _on_fresh_people(self, run: Pipeline, number: int) -> list[list[float]]:
+        """The balanced accuracy that classifiers trained on this whole sample have on new people."""
+        design = self.design.replace(
+            participants=FRESH_PEOPLE,
+            participants_per_group=None,
+            cells=self.design.weights(next(iter(self.sizes.values()))),
+        )
+        trials = simulate_world(design, self.world, [number], self.seed, "fresh").isel(
+            replication=0, drop=True
+        )
+        data, new = run.labelled, Pipeline(trials, self.analysis, self.seed, number).labelled
+        known, new_known = np.isfinite(data.label), np.isfinite(new.label)
+
+        def accuracy(name: str, blocks: int) -> float:
+            model = train(
+                name,
+                data.features.of(known).up_to(blocks),
+                data.label[known] == 1,
+                self.analysis.preset,
+                run.seed,
+            )
+            called = model.predict(new.features.of(new_known).up_to(blocks))
+            return float(recalls(new.label[new_known] == 1, called).mean())
+
+        return [
+            [accuracy(name, b + 1) for b in range(len(data.cuts))]
+            for name in dict.fromkeys(self.analysis.classifiers)
+        ]
+
+    def _learners_lost(self, run: Pipeline) -> float:
+        """Of those who would learn in the full session, the share who have not by this one's end."""
+        when = run.trials.get("true_learning_trial", xr.DataArray([np.nan])).values
+        return (
+            float((when[np.isfinite(when)] > self.design.trials).mean())
+            if np.isfinite(when).any()
+            else np.nan
+        )
+
+
+def build(cell: Cell, method: Method, seed: int) -> CategoryJob:
+    design, analysis, world = (
+        Design(**cell.design),
+        Analysis(**cell.analysis),
+        resolve(Truth(**cell.truth)),
+    )
+    if analysis.derive_label and design.trials < world.trials:
+        raise InputError(
+            "A shortened session keeps the label of the full one, so it cannot have derive_label. "
+            "If the short session is the full one, set truth.trials too."
+        )
+    for name in set(analysis.groups or ()) - {
+        "configuration",
+        "button",
+        *["group"] * (len(world.values) > 1),
+    }:
+        raise InputError(f"Simulated people have no {name!r} to be grouped by.")
+    if 2 * design.trials < analysis.block_size:
+        raise InputError(
+            f"{design.trials} trials do not fill half a block of {analysis.block_size}."
+        )
+    category_data.check_size(
+        sum(design.sizes(list(world.values)).values()), max(design.trials, world.trials)
+    )
+    return CategoryJob(method, design, world, analysis, seed)
+
+
+def _people(run: Pipeline) -> xr.Dataset:
+    """What the tests between groups need, so that another test needs no new simulation."""
+    record = xr.Dataset({name: ("participant", labels) for name, labels in run.groups.items()})
+    record["high_share"] = (
+        ("period", "participant", "coefficient"),
+        run.high_shares.astype(np.float32),
+    )
+    with guarded():
+        has_label = "learner" in run.trials and not run.analysis.derive_label
+        record["learner"] = (
+            "participant",
+            run.trials.learner.values if has_label else run.labelled.label,
+        )
+    return record.assign_coords(participant=run.trials.participant.values)
+
+
+def _early(run: Pipeline, shuffled: bool = False) -> xr.Dataset:
+    table = run.detection(shuffled).early
+    names, cuts = table.classifier.unique(), table.trials.unique()
+    figures = {
+        name: (("classifier", "trials"), table[name].to_numpy().reshape(len(names), -1))
+        for name in EARLY
+    }
+    return xr.Dataset(figures, {"classifier": np.array(names, object), "trials": cuts})
+
+
+def _state_recovery(run: Pipeline) -> xr.Dataset:
+    if (run.gaussian_state < 0).all():
+        raise TooLittleData("There were too few different block scores for states.")
+    true = run.block_states(
+        np.stack([run.trials[f"true_{name}"].values for name in COEFFICIENTS], -1)
+    )
+    gaussian, top = run.gaussian_state, run.analysis.states - 1
+    found = {
+        "gmm": np.select([gaussian < 1, gaussian < top], [gaussian, 1], 2)
+    } | run.rival_states()
+    pairs = [
+        [(x[..., i][true[..., i] >= 0], true[..., i][true[..., i] >= 0]) for i in range(2)]
+        for x in found.values()
+    ]
+    error = np.abs(run.markov.learning_trial(run.lengths) - run.trials.true_learning_trial.values)
+    dims = ("method", "coefficient")
+    return xr.Dataset(
+        {
+            "agreement": (dims, [[(a == b).mean() for a, b in row] for row in pairs]),
+            "adjusted_rand": (dims, [[adjusted_rand_score(a, b) for a, b in row] for row in pairs]),
+            "learning_trial_error": np.nanmedian(error) if np.isfinite(error).any() else np.nan,
+        },
+        {"method": np.array(list(found), object), "coefficient": np.array(COEFFICIENTS, object)},
+    )

@@ -1,0 +1,92 @@
+"""Identifiability: where in a grid of designs and truths each parameter can be learned."""
+
+import itertools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simkit.hebb.estimation import priors_of
+from simkit.inference.priors import distribution
+from simkit.report.figures import heatmap
+from simkit.study import hebb_scoring, metrics, recovery
+from simkit.study.findings import Findings, cell_name, counts, over_cells, status, usable
+from simkit.study.grid import Cell
+from simkit.study.hebb_job import HebbJob
+
+if TYPE_CHECKING:
+    from simkit.report.page import Page
+
+METHOD = "fit"
+LEARNABLE = 0.75  # the contraction at which the posterior is half as wide as the prior
+
+
+def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) -> Findings:
+    summaries = list(map(_contraction, jobs, records))
+    tables = {
+        "summary": over_cells(cells, summaries),
+        "replications": over_cells(cells, map(status, records)),
+        "tradeoffs": over_cells(cells, map(_tradeoffs, jobs, map(usable, records))),
+    }
+    learnable = tables["summary"].groupby("parameter", sort=False).learnable.mean()
+    parts = {
+        "In every cell the data identify": learnable == 1,
+        "In some cells only": learnable.between(0, 1, "neither"),
+        "In none": learnable == 0,
+    }
+    answer = " ".join(
+        f"{text}: {', '.join(learnable.index[which])}."
+        for text, which in parts.items()
+        if which.any()
+    )
+
+    def describe(page: "Page") -> None:
+        page.heading("The map")
+        rows = [table.set_index("parameter").contraction for table in summaries]
+        matrix = pd.DataFrame(rows, [cell_name(cell.axes) or "this design" for cell in cells])
+        page.figure(
+            "map",
+            f"Contraction is the share of the prior's variance that the data remove. From {LEARNABLE} a parameter counts as learnable.",
+            lambda ax: heatmap(ax, matrix, "Contraction"),
+            size=(10, np.clip(1.8 + 0.3 * len(matrix), 3, 30)),
+        )
+        page.table(
+            tables["summary"], "High contraction with low coverage means confident and wrong."
+        )
+        page.heading("Trade-offs")
+        strongest = (
+            tables["tradeoffs"].sort_values("correlation", key=abs, ascending=False).head(30)
+        )
+        page.table(strongest, "The strongest posterior correlations, averaged over replications.")
+
+    return Findings(answer, tables, describe, [])
+
+
+def _contraction(job: HebbJob, records: xr.Dataset) -> pd.DataFrame:
+    priors, rows = priors_of(job.analysis.model, job.analysis), []
+    for name, own in recovery.estimates(job, usable(records, True)).groupby(
+        "parameter", sort=False
+    ):
+        if (parameter := str(name).partition("[")[0]) in priors:
+            own = own[own.converged]
+            found = metrics.mean(
+                "contraction", 1 - own.sd**2 / distribution(parameter, priors[parameter]).var()
+            )
+            learnable = {"learnable": found["contraction"] >= LEARNABLE}
+            rows.append(
+                {"parameter": name} | found | learnable | recovery.scored(own) | counts(records)
+            )
+    return pd.DataFrame(rows)
+
+
+def _tradeoffs(job: HebbJob, records: xr.Dataset) -> list[dict[str, Any]]:
+    pairs = hebb_scoring.pairs(job, records)
+    draws = {
+        name: x for name, (x, _) in pairs.items() if name.partition("[")[0] in records.parameter
+    }
+    return [
+        {"parameter": a, "other": b}
+        | metrics.mean("correlation", metrics.correlations(draws[a], draws[b]))
+        for a, b in itertools.combinations(draws, 2)
+    ]

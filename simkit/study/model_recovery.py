@@ -1,0 +1,82 @@
+"""Model recovery: which model is chosen when each one made the data."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simkit.report.figures import heatmap
+from simkit.study import metrics
+from simkit.study.findings import Findings, cell_name, counts, over_cells, status, usable
+from simkit.study.grid import Cell
+from simkit.study.hebb_job import HebbJob
+
+if TYPE_CHECKING:
+    from simkit.report.page import Page
+
+METHOD = "compare"
+
+
+def choices(records: xr.Dataset) -> pd.DataFrame:
+    """Each replication's chosen model, and whether that is a claim of learning."""
+    ran = usable(records, unconverged_too=True)
+    chosen = ran.chosen.values.argmax(1)
+    columns = {"chosen": ran.model.values[chosen], "claimed": ran.learns.values[0][chosen] > 0}
+    elpd = {f"elpd_{name}": ran.elpd.sel(model=name).values for name in ran.model.values}
+    return status(records).join(
+        pd.DataFrame(columns | elpd, ran.replication.values), on="replication"
+    )
+
+
+def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) -> Findings:
+    each = list(map(choices, records))
+    summaries: list[list[dict[str, Any]]] = []
+    for job, table, found in zip(jobs, each, records, strict=True):
+        good = table[table.converged]
+        shared = metrics.mean("claimed", good.claimed) | counts(found)
+        summaries.append(
+            [
+                {"generating": job.world.model.name, "chosen": name}
+                | metrics.mean("share", good.chosen == name)
+                | shared
+                for name in found.model.values
+            ]
+        )
+    tables = {"summary": over_cells(cells, summaries), "replications": over_cells(cells, each)}
+    right = (
+        tables["summary"]
+        .query("generating == chosen")
+        .groupby("generating", sort=False)
+        .share.mean()
+    )
+    answer = "No generating model was among those compared."
+    if len(right):
+        answer = f"The generating model was chosen in {', '.join(f'{x:.0%} for {name}' for name, x in right.items())}."
+
+    def describe(page: "Page") -> None:
+        page.heading("The confusion matrix")
+        matrix = pd.DataFrame(
+            [{row["chosen"]: row["share"] for row in rows} for rows in summaries],
+            [
+                cell_name(cell.axes) or job.world.model.name
+                for cell, job in zip(cells, jobs, strict=True)
+            ],
+        )
+
+        def draw(ax: Any) -> None:
+            heatmap(ax, matrix, "Share of replications")
+            ax.set(xlabel="Chosen", ylabel="Generating")
+
+        page.figure(
+            "confusion",
+            "How often each model was chosen.",
+            draw,
+            size=(7, np.clip(1.6 + 0.4 * len(matrix), 3, 30)),
+        )
+        page.table(
+            tables["summary"],
+            "Over replications in which every fit converged. Claimed: the chosen model is one of learning.",
+        )
+
+    return Findings(answer, tables, describe, [])

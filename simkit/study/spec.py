@@ -1,0 +1,46 @@
+"""What a study is, and how it is read from a file."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from simkit.errors import InputError
+from simkit.settings import Settings
+
+MAX_REPLICATIONS = 100_000
+
+Section = Annotated[
+    dict[str, Any],
+    BeforeValidator(lambda value: value.given() if isinstance(value, Settings) else value),
+]
+
+
+class Study(Settings):
+    """Each section is a dict, or the settings object itself. A list makes an axis of the grid."""
+
+    kind: Literal[
+        "recovery", "calibration", "model-recovery", "identifiability", "benchmark", "power", "plan"
+    ]
+    paradigm: Literal["hebb", "category"] = "hebb"
+    replications: Annotated[int, Field(ge=2, le=MAX_REPLICATIONS)] = 200
+    seed: Annotated[int, Field(ge=0)] = 0
+    design: Section = Field(default_factory=dict)
+    truth: Section = Field(default_factory=dict)
+    analysis: Section = Field(default_factory=dict)
+    decision: Section = Field(default_factory=dict)
+    plan: Section = Field(default_factory=dict)
+
+    def model_post_init(self, context: Any) -> None:
+        if self.decision and self.kind not in ("power", "plan"):
+            raise InputError(f"A {self.kind} study has no [decision].")
+        if self.plan and self.kind != "plan":
+            raise InputError(f"A {self.kind} study has no [plan].")
+
+
+def load(path: Path) -> Study:
+    try:
+        return Study(**tomllib.loads(path.read_text("utf-8-sig")))
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+        raise InputError(f"Cannot read the study {path}: {error}.") from None

@@ -1,0 +1,44 @@
+"""Finished replications, kept under a hash of everything that determines them."""
+
+import hashlib
+from pathlib import Path
+
+import xarray as xr
+
+from simkit.data import outputs, stored
+from simkit.data.stacking import stack
+
+
+class Store:
+    """Without a folder, results last only as long as this object."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._chunks: dict[str, list[xr.Dataset]] = {}
+
+    def done(self, key: str) -> set[int]:
+        return {int(number) for chunk in self._of(key) for number in chunk.replication.values}
+
+    def add(self, key: str, chunk: xr.Dataset) -> None:
+        self._of(key).append(chunk)
+        if self._folder:
+            content, numbers = stored.to_bytes(chunk), chunk.replication.values
+            name = f"{numbers[0]}-{numbers[-1]}-{_checksum(content)}.nc"
+            outputs.write_atomically(self._folder / key / name, content)
+
+    def get(self, key: str, numbers: list[int]) -> xr.Dataset:
+        whole = stack(self._of(key), "replication").drop_duplicates("replication")
+        self._chunks[key] = [whole]
+        return whole.sel(replication=numbers).drop_attrs()
+
+    def _of(self, key: str) -> list[xr.Dataset]:
+        if key not in self._chunks:
+            files = sorted((self._folder / key).glob("*.nc")) if self._folder else []
+            # A damaged chunk is passed over, and so computed again.
+            whole = [file for file in files if file.stem.endswith(_checksum(file.read_bytes()))]
+            self._chunks[key] = [stored.load(file).to_dataset().drop_encoding() for file in whole]
+        return self._chunks[key]
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
