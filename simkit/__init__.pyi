@@ -11,5 +11,6 @@ from .report.display import table as table
 from .simulation import simulate as simulate
 from .study.running import run as run
 from .study.spec import Study as Study
+from .study.starter import init as init
 
 __version__: str

@@ -40,6 +40,6 @@ def on_cpu() -> bool:
 @cache
 def _keep_on_disk() -> None:
     folder = cache_folder() / "compiled"
-    if jax.config.jax_compilation_cache_dir is None and os.access(folder.parent, os.W_OK):
+    if jax.config.values["jax_compilation_cache_dir"] is None and os.access(folder.parent, os.W_OK):
         compilation_cache.set_cache_dir(str(folder))
         compilation_cache.reset_cache()

@@ -17,4 +17,4 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
 
 
 class TooLittleData(InputError):
-    """These data cannot carry the analysis. In a study that is a failed replication, not a fault."""
+    """These data cannot carry the analysis. In a study that is one failed replication."""

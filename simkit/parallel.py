@@ -22,6 +22,8 @@ Result = TypeVar("Result")
 
 # Each worker keeps to one core. XLA sizes its thread pool from NPROC.
 ONE_CORE = dict.fromkeys(["NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+# loky would take compiled code for a leak, and restart the worker without it.
+WORKER_ENVIRONMENT = ONE_CORE | {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 
 
 def count_workers(workers: int | None) -> int:
@@ -50,10 +52,10 @@ def run_tasks(
         slots = sum(client.nthreads().values())
         # Far more tasks than slots are queued, because a cluster may grow while it runs.
         finished = _spread(client.get_executor(pure=False), function, tasks, 256 + 4 * slots)
-    elif len(tasks) <= 1 or (workers := count_workers(workers)) == 1:
+    elif len(tasks) <= 1 or count_workers(workers) == 1:
         finished = ((task, function(task)) for task in tasks)
     else:
-        finished = _on_processes(function, tasks, workers)
+        finished = _on_processes(function, tasks, count_workers(workers))
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     total, done, last_line = sum(map(size, tasks)), 0, time.monotonic()
@@ -79,7 +81,7 @@ def map_parts(
     progress: bool,
 ) -> dict[Any, Result]:
     """Hand labelled parts to `function` a few at a time, and give the results in their order."""
-    items, finished = list(parts.items()), {}
+    items, finished = list(parts.items()), dict[Any, Result]()
     tasks = [items[start : start + per_task] for start in range(0, len(items), per_task)]
     for _, results in run_tasks(
         function, tasks, label=label, size=len, workers=workers, progress=progress
@@ -93,7 +95,7 @@ def _on_processes(
 ) -> Iterator[tuple[Task, Result]]:
     # loky starts fresh interpreters: forking after JAX has started can deadlock.
     executor = loky.get_reusable_executor(
-        workers, timeout=120, env=ONE_CORE, initializer=_die_with, initargs=(os.getpid(),)
+        workers, timeout=120, env=WORKER_ENVIRONMENT, initializer=_die_with, initargs=(os.getpid(),)
     )
     try:
         yield from _spread(executor, function, tasks, 2 * workers)

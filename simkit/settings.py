@@ -63,7 +63,7 @@ def split(values: Mapping[str, Any], *kinds: type[Settings]) -> list[Any]:
 
 
 def load_object(reference: Any, folder: Path | None = None) -> Any:
-    """What `module:object` names, looking in `folder` or the working one too. Anything else is itself."""
+    """What `module:object` names, also in `folder` or the working one; anything else is itself."""
     if not isinstance(reference, str):
         return reference
     module, _, name = reference.partition(":")

@@ -13,6 +13,8 @@ from simkit.data import outputs, stored
 from simkit.errors import InputError
 from simkit.hebb.design import Design as HebbDesign
 
+PARADIGMS: dict[type, str] = {HebbDesign: "hebb", CategoryDesign: "category"}
+
 
 def simulate(
     design: Any,
@@ -31,7 +33,7 @@ def simulate(
         if output.suffix not in (".csv", ".nc"):
             raise InputError(f"The output must end in .csv or .nc, unlike {output.name}.")
         outputs.claim(output.parent, [output.name])
-    paradigm = {HebbDesign: "hebb", CategoryDesign: "category"}.get(type(design))
+    paradigm = PARADIGMS.get(type(design))
     if paradigm is None or not isinstance(truth, getattr(simkit, paradigm).Truth | None):
         raise InputError(
             "Give a Design and a Truth of one paradigm: simkit.hebb or simkit.category."

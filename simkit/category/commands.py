@@ -53,7 +53,8 @@ def analyze(
     trials = category_data.read(data, reading, analysis.groups)
     if 2 * trials.sizes["trial"] < analysis.block_size:
         raise InputError(
-            f"{trials.sizes['trial']} trials do not fill half a block of {analysis.block_size} (--block-size)."
+            f"{trials.sizes['trial']} trials do not fill half a block of {analysis.block_size} "
+            "(--block-size)."
         )
     dim = "replication" if "replication" in trials.dims else None
     parts: dict[Any, xr.Dataset] = replications_of(trials) if dim else {"": trials}

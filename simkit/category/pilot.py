@@ -1,7 +1,7 @@
 """Fit a simulated population to pilot trials, by approximate Bayesian computation.
 
-Populations are drawn from wide ranges and simulated at the pilot's size. Those whose learning curves
-come nearest to the pilot's are kept, and adjusted for the distance left (Beaumont et al. 2002).
+Populations are drawn from wide ranges and simulated at the pilot's size. Those whose curves come
+nearest to the pilot's are kept, and adjusted for the distance left (Beaumont et al. 2002).
 """
 
 from pathlib import Path
@@ -26,7 +26,7 @@ from simkit.settings import fingerprint
 SIMULATIONS, KEPT = 1500, 150
 PARTS = 6  # of the session
 QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
-COMMON = {"lapse": (0.005, 0.6), "pace_sd": (0.2, 2), "latency": (0.5, 1.8)}
+COMMON = {"lapse": (0.005, 0.6), "pace_sd": (0.2, 3.5), "latency": (0.5, 1.8)}
 
 _fitted: dict[int, list[dict[str, float]]] = {}
 

@@ -37,7 +37,7 @@ class Pipeline:
         out |= excluded_by(analysis.exclude, trials)
         if out.all():
             raise TooLittleData("The exclusion rules leave nobody.")
-        # People are taken in the order of their IDs, so that the folds do not depend on the input's.
+        # People go in the order of their IDs, so that the folds do not depend on the input's.
         order = np.argsort(
             levels(trials.participant.values.astype(str).astype(object))[0], kind="stable"
         )

@@ -1,6 +1,7 @@
 """Figures of a category analysis. Each takes the result and, optionally, an Axes."""
 
 import json
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,7 +88,10 @@ def cumulative(result: xr.DataTree, ax: Axes, coefficient: str = "sensitivity") 
     lines = list(rows.groupby(groups)) if groups else [(("everyone",), rows)]
     for index, (cell, line) in enumerate(lines[:MAX_LINES]):
         pair = divmod(index, 2) if len(groups) > 1 else (index, index // 6)
-        style = {"color": COLOURS[pair[0] % 6], "linestyle": ("--", "-")[pair[1] % 2]}
+        style: dict[str, Any] = {
+            "color": COLOURS[pair[0] % 6],
+            "linestyle": ("--", "-")[pair[1] % 2],
+        }
         ax.plot(line.trial, line[coefficient], label=_label(cell), linewidth=1.2, **style)
     ax.set(xlabel="Trial", ylabel=f"Cumulative {coefficient}", ylim=(0, 1.02))
     ax.legend(ncols=2, fontsize=7, loc="lower right", title=", ".join(groups))

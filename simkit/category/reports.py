@@ -46,7 +46,8 @@ def report(result: xr.DataTree, tree: xr.DataTree, line: str) -> Page:
         verdicts = table(tree, "verdicts").astype(object).fillna("cannot tell")
         page.table(
             verdicts,
-            "The earliest cut from which the criterion holds at every later one: by the estimate, and by its lower limit.",
+            "The earliest cut from which the criterion holds at every later one: by the "
+            "estimate, and by its lower limit.",
         )
         page.table(table(tree, "early"), "Recall is the share of a class that was called rightly.")
         if len(cuts := table(tree, "importance").trials.unique()):
@@ -74,22 +75,30 @@ def report(result: xr.DataTree, tree: xr.DataTree, line: str) -> Page:
     )
     page.table(
         table(tree, "states"),
-        "The Gaussian mixture (gmm) and its two rivals. The Markov model's states are ordered by balanced accuracy.",
+        "The Gaussian mixture (gmm) and its two rivals. The Markov model's states are ordered by "
+        "balanced accuracy.",
     )
     if len(bic := table(tree, "bic")):
         elbows = " and ".join(
             f"{row.components} for {row.coefficient}" for row in bic[bic.elbow].itertuples()
         )
-        caption = f"BIC keeps falling because blocks take few distinct scores, each of which can have a spike. The elbow is at {elbows}."
+        caption = (
+            "BIC keeps falling because blocks take few distinct scores, each of which can have a "
+            f"spike. The elbow is at {elbows}."
+        )
         page.figure("bic", caption, *both(plots.bic, "bic"), size=(8, 2.8))
 
     page.heading("Groups")
     if not note_if_skipped("contrasts"):
-        caption = "Uncorrected p-values. The paper screens for confounds at 0.2; to claim an effect, use p_holm."
+        caption = (
+            "Uncorrected p-values. The paper screens for confounds at 0.2; to claim an effect, "
+            "use p_holm."
+        )
         page.figure("contrasts", caption, *both(plots.contrasts, "contrasts"), size=(10, 3.8))
         page.table(
             table(tree, "contrasts"),
-            "The effect size is the rank-biserial correlation, positive when the first group has more high blocks.",
+            "The effect size is the rank-biserial correlation, positive when the first group has "
+            "more high blocks.",
         )
 
     page.heading("Saturation")
@@ -101,13 +110,15 @@ def report(result: xr.DataTree, tree: xr.DataTree, line: str) -> Page:
     )
     page.table(
         table(tree, "saturation"),
-        f"The trial from which a curve stays within {TOLERANCE} of its end. Cumulative curves lag, and flatten "
-        "even while people improve, so prefer block_trial, which comes from block scores.",
+        f"The trial from which a curve stays within {TOLERANCE} of its end. Cumulative curves "
+        "lag, and flatten even while people improve, so prefer block_trial, which comes from "
+        "block scores.",
     )
     page.heading("Each person")
     page.table(
         table(tree, "participants"),
-        "learning_trial is the trial from which the Markov model keeps the person in a learned state.",
+        "learning_trial is the trial from which the Markov model keeps the person in a learned "
+        "state.",
     )
     page.methods(
         wording.methods(settings, "label_sweep" in tree.children),

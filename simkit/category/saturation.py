@@ -58,7 +58,7 @@ def settles_at(curve: np.ndarray) -> float:
 
 
 def _rising(scores: np.ndarray) -> np.ndarray:
-    """The best non-decreasing fit, its last sixth averaged, so that no lucky last block sets the end."""
+    """The best non-decreasing fit, its last sixth averaged so that no lucky block ends it."""
     known, fitted = np.isfinite(scores), scores.copy()
     if known.any():
         smooth = isotonic_regression(scores[known]).x

@@ -14,6 +14,9 @@ MAX_COMPONENTS = 10
 REG_COVAR = 1e-6  # scikit-learn's default, which holds up the spike on perfect blocks
 START_VARIANCE = 1e-3  # added to every other start, so that no common score draws a spike
 ELBOW = 0.1
+# The likelihood is highest with a second spike, on whichever score is commonest, and has several
+# other peaks. Starting from the paper's own low, middle and perfect gives states of one meaning.
+PUBLISHED_CUTS = (0.6, 1.0)
 
 
 class States(NamedTuple):
@@ -30,7 +33,11 @@ def gaussian_states(scores: np.ndarray, count: int) -> States:
     seen = np.isfinite(scores)
     if len(np.unique(scores[seen])) < count:
         raise TooLittleData(f"{count} states need at least {count} different block scores.")
-    mixture = _fitted(scores[seen], count)
+    values = np.sort(scores[seen])
+    runs = np.split(values, np.searchsorted(values, PUBLISHED_CUTS))
+    if count != 3 or not len(runs[2]) or min(len(np.unique(run)) for run in runs[:2]) < 2:
+        runs = _likeliest_runs(values, count)
+    mixture = _fitted(runs)
     order, state = np.argsort(mixture.means_[:, 0]), np.full(scores.shape, -1)
     state[seen] = np.argsort(order)[mixture.predict(scores[seen, None])]
     figures = {
@@ -45,7 +52,10 @@ def bic_table(scores: np.ndarray) -> pd.DataFrame:
     """The standard BIC, and the paper's (its Eq. 5), which takes n for the number of people."""
     values, people = np.sort(scores[np.isfinite(scores)]), np.isfinite(scores).any(1).sum()
     count, distinct = np.arange(1, MAX_COMPONENTS + 1), len(np.unique(values))
-    fits = [len(values) * _fitted(values, k).score(values[:, None]) for k in count[:distinct]]
+    fits = [
+        len(values) * _fitted(_likeliest_runs(values, k)).score(values[:, None])
+        for k in count[:distinct]
+    ]
     # Once each distinct score has a component, further ones can only repeat them.
     log_likelihood = np.pad(fits, (0, len(count) - len(fits)), "edge")
     bic = np.log(len(values)) * (3 * count - 1) - 2 * log_likelihood
@@ -62,12 +72,11 @@ def bic_table(scores: np.ndarray) -> pd.DataFrame:
     )
 
 
-def _fitted(values: np.ndarray, count: int) -> GaussianMixture:
+def _fitted(runs: list[np.ndarray]) -> GaussianMixture:
     """EM from one start that the scores alone decide, so neither their order nor luck matters."""
-    values = np.sort(values)
-    runs = np.split(values, _best_cuts(values, count))
+    values = np.concatenate(runs)
     mixture = GaussianMixture(
-        count,
+        len(runs),
         covariance_type="spherical",
         reg_covar=REG_COVAR,
         init_params="random_from_data",  # the cheapest; all that it sets is overridden
@@ -84,7 +93,7 @@ def _floor(lowest: np.ndarray) -> np.ndarray:
     return np.where(lowest == 1, REG_COVAR, START_VARIANCE)
 
 
-def _best_cuts(ordered: np.ndarray, count: int) -> np.ndarray:
+def _likeliest_runs(ordered: np.ndarray, count: int) -> list[np.ndarray]:
     """The likeliest split of sorted scores into runs, each Gaussian, by dynamic programming."""
     edges = np.r_[np.unique(ordered, return_index=True)[1], len(ordered)]
     edges = edges[np.unique(np.linspace(0, len(edges) - 1, 200).round().astype(int))]
@@ -102,4 +111,4 @@ def _best_cuts(ordered: np.ndarray, count: int) -> np.ndarray:
     cuts = [len(edges) - 1]
     for before in reversed(previous):
         cuts.append(before[cuts[-1]])
-    return edges[cuts[:0:-1]]
+    return np.split(ordered, edges[cuts[:0:-1]])

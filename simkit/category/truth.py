@@ -20,24 +20,24 @@ class Population(Settings):
 
     lapse: Proportion = 0.05
     """The median person's chance of answering at random."""
-    lapse_sd: Spread = 1.0
+    lapse_sd: Spread = 1.3
     """Over people, in logits."""
-    left_preference: Positive = 3.9
+    left_preference: Positive = 8.0
     """The odds by which a target on the left button helps; 1 is no preference."""
     rising_preference: Positive = 2.0
     """The odds by which a rising target helps."""
     latency: Positive = 0.9
     """The median response time in seconds, which matters only against the deadline."""
-    pace_sd: Spread = 0.8
-    """How much people differ in their speed of learning, on a log or logit scale."""
+    pace_sd: Spread = 2.6
+    """How much people differ in log stage length. The other learners take a part of it."""
 
-    learner_share: Proportion = 0.86
+    learner_share: Proportion = 0.94
     """stages: the share who would reach the conjunction, before the preferences."""
-    guessing_trials: Positive = 8.0
+    guessing_trials: Positive = 2.0
     """stages: the median length of guessing."""
-    one_feature_trials: Positive = 8.0
+    one_feature_trials: Positive = 5.0
     """stages: the median length of the one-feature rule."""
-    stuck_guessing: Proportion = 0.7
+    stuck_guessing: Proportion = 0.3
     """stages: of those who never reach the conjunction, the share who never leave guessing."""
 
     drop_probability: Proportion = 0.8
@@ -61,7 +61,7 @@ class Truth(Population):
     groups: dict[str, dict[str, float]] = Field(default_factory=dict)
     """The values in which each group differs."""
     pilot: Any = None
-    """Trials, or the folder of their analysis: each replication draws a population fitted to them."""
+    """Trials, or the folder of their analysis: each replication's truth is fitted to them."""
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,9 @@ def answer(tree: xr.DataTree) -> str:
             )
         else:
             sentences.append(
-                f"From trial {verdict.earliest_trial:.0f} on, {verdict.classifier} tells learners from non-learners "
-                f"with at least {goal}: {percent(rows.loc[verdict.earliest_trial], 'balanced_accuracy')} at that trial."
+                f"From trial {verdict.earliest_trial:.0f} on, {verdict.classifier} tells learners "
+                f"from non-learners with at least {goal}: "
+                f"{percent(rows.loc[verdict.earliest_trial], 'balanced_accuracy')} at that trial."
             )
             if np.isnan(verdict.earliest_by_lower_limit):
                 sentences.append(
@@ -59,7 +60,10 @@ def what_was_read(trials: xr.Dataset) -> list[str]:
     )
     if "learner" in trials:
         label = trials.learner.values
-        text += f" Labels: {(label == 1).sum()} learners, {(label == 0).sum()} non-learners, {np.isnan(label).sum()} without one."
+        text += (
+            f" Labels: {(label == 1).sum()} learners, {(label == 0).sum()} non-learners, "
+            f"{np.isnan(label).sum()} without one."
+        )
     if excluded := trials.attrs.get("excluded"):
         text += f" The exclusion rules left out {count(excluded, 'person', 'people')} more."
     return [text, *trials.attrs.get("notes", "").splitlines()]
@@ -69,8 +73,9 @@ def methods(settings: dict[str, Any], derived: bool) -> list[str]:
     label = "The label was the learner column."
     if derived:
         label = (
-            f"A learner was someone with a balanced accuracy of at least {settings['label_threshold']:g} in "
-            f"their last {settings['label_trials']} trials, which were kept out of the features."
+            "A learner was someone with a balanced accuracy of at least "
+            f"{settings['label_threshold']:g} in their last {settings['label_trials']} trials, "
+            "which were kept out of the features."
         )
     trees = "60 trees of depth 3" if settings["preset"] == "fast" else "its default settings"
     rules = [
@@ -79,16 +84,18 @@ def methods(settings: dict[str, Any], derived: bool) -> list[str]:
         f"the rule {settings['exclude']}" * bool(settings["exclude"]),
     ]
     return [
-        f"Trials were analysed with simkit {__version__}, following Abolfazli et al. (2020). Unanswered trials "
-        f"{TIMEOUTS[settings['timeouts']]}. Sensitivity and specificity were computed in blocks of "
-        f"{settings['block_size']} trials; a last block counted if at least half full. For each, a Gaussian "
-        f"mixture of {settings['states']} components, started from the likeliest split of the sorted scores, gave "
-        "the states. Groups were compared on each person's share of high blocks with two-sided Mann-Whitney "
-        "tests; Holm's correction ran over all of them. A binomial mixture and a three-state hidden Markov "
-        "model of single trials were fitted beside it.",
-        f"Learners were classified from sensitivity and specificity in blocks of {settings['feature_block']} trials "
-        f"and their groups, by {', '.join(settings['classifiers'])}, with classes weighted equally and "
-        f"{trees} for CatBoost. {label} Balanced accuracy is the mean over {settings['folds']} stratified folds, "
-        "and its 95% interval combines exact binomial limits for the two recalls."
+        f"Trials were analysed with simkit {__version__}, following Abolfazli et al. (2020). "
+        f"Unanswered trials {TIMEOUTS[settings['timeouts']]}. Sensitivity and specificity were "
+        f"computed in blocks of {settings['block_size']} trials; a last block counted if at least "
+        f"half full. For each, a Gaussian mixture of {settings['states']} components, started "
+        "from a fixed split of the sorted scores, gave the states. Groups were compared on each "
+        "person's share of high blocks with two-sided Mann-Whitney tests; Holm's correction ran "
+        "over all of them. A binomial mixture and a three-state hidden Markov model of single "
+        "trials were fitted beside it.",
+        "Learners were classified from sensitivity and specificity in blocks of "
+        f"{settings['feature_block']} trials and their groups, by "
+        f"{', '.join(settings['classifiers'])}, with classes weighted equally and {trees} for "
+        f"CatBoost. {label} Balanced accuracy is the mean over {settings['folds']} stratified "
+        "folds, and its 95% interval combines exact binomial limits for the two recalls."
         + (f" People were excluded for {' or '.join(filter(None, rules))}." if any(rules) else ""),
     ]

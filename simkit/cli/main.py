@@ -20,6 +20,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             return _simulate(**options)
         if command == "datasets":
             return _datasets(**options)
+        if command == "init":
+            path = simkit.init(**options)
+            _say(f"Wrote {path}. Edit it, then check it with: simkit run {path} --dry-run")
+            return 0
         if command == "run" and not {"output", "dry_run"} & options.keys():
             raise InputError("Name a folder for the results with -o.")
         result = getattr(simkit, command)(**options)
@@ -66,7 +70,8 @@ def _datasets(name: str | None = None, output: str | None = None) -> int:
     for row in listing.itertuples():
         if name in (None, row.name):
             _say(
-                f"{row.name} ({row.paradigm}): {row.description}.\n  Credit: {row.credit}. Licence: {row.licence}."
+                f"{row.name} ({row.paradigm}): {row.description}.\n  Credit: {row.credit}. "
+                f"Licence: {row.licence}."
             )
     return 0
 

@@ -81,6 +81,16 @@ def build() -> argparse.ArgumentParser:
     )
     add_settings(run, "reading the file of --data", HebbReading, CategoryReading)
 
+    init = _command(commands, "init", "write a commented study file to start from")
+    init.add_argument(
+        "kind",
+        help="recovery, calibration, model-recovery, identifiability, benchmark, power or plan",
+    )
+    init.add_argument(
+        "--paradigm", choices=("hebb", "category"), help="default: hebb, where the kind has it"
+    )
+    init.add_argument("-o", "--output", metavar="FILE", help="default: KIND.toml")
+
     datasets = _command(commands, "datasets", "list the public data sets, or save one")
     datasets.add_argument("name", nargs="?")
     datasets.add_argument("-o", "--output", metavar="FILE", help="a .csv file")

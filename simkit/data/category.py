@@ -55,7 +55,7 @@ def trials_dataset(
 def read(
     source: Source, reading: CategoryReading, groups: Sequence[str] | None = None
 ) -> xr.Dataset:
-    """Checked trials, with a variable for each of `groups`: by default, those of the usual three."""
+    """Checked trials, with a variable for each of `groups`: by default, the usual three."""
     if isinstance(source, str | Path) and Path(source).suffix == ".nc":
         source = stored.read_trials(Path(source), "category")
     if isinstance(source, xr.Dataset):
@@ -124,7 +124,8 @@ def _from_table(table: Table, reading: CategoryReading, groups: Sequence[str] | 
             )
         if name in (*DIMS, "target", "response", "learner") or len(set(labels)) > MAX_GROUPS:
             raise InputError(
-                f"Column {name!r} cannot serve as a grouping, which has at most {MAX_GROUPS} levels."
+                f"Column {name!r} cannot serve as a grouping, which has at most {MAX_GROUPS} "
+                "levels."
             )
         trials[name] = ("participant", labels)
     if table.find("learner"):
@@ -157,7 +158,8 @@ def _targets_and_responses(
         return _one_against_the_rest(table, target_category)
     if table.find("category") and not table.find("target"):
         raise InputError(
-            "There is no column 'target'. To set one category against the rest, add --target-category NAME."
+            "There is no column 'target'. To set one category against the rest, add "
+            "--target-category NAME."
         )
     target = table.complete("target", table.flags("target", TARGET, OTHER))
     if table.find("response") or not table.find("correct"):

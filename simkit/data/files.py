@@ -97,8 +97,8 @@ def _read_text(path: Path, keys: set[str], encoding: str) -> pd.DataFrame:
         return matches, 1 if separator == " " else len(top[header])
 
     reader = rows(max(SEPARATORS, key=merit))
-    numbered = [(reader.line_num, row) for row in reader]
-    for (line, _), (end, row) in itertools.pairwise([(0, []), *numbered]):
+    numbered: list[tuple[int, list[str]]] = [(reader.line_num, row) for row in reader]
+    for (line, _), (end, row) in zip([(0, None), *numbered], numbered, strict=False):
         # An unclosed quote would swallow the rows after it.
         if end - line > 1 and max(c.count(reader.dialect.delimiter) for c in row) >= 2 * (
             end - line
@@ -169,7 +169,7 @@ def _check_length(path: Path, rows: int) -> None:
 
 
 def _find_header(rows: Iterable[Sequence[Any]], keys: set[str]) -> tuple[int, int]:
-    """How many known names the best row has, and its index. Ties go to the widest, then the first."""
+    """The most known names in a row, and its index. Ties go to the widest, then the first."""
     merits = [
         (len(keys & set(map(key, row))), sum(cell not in (None, "") for cell in row), -index)
         for index, row in enumerate(rows)

@@ -6,7 +6,7 @@ trial. The last list of a cycle is the repeated one.
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from simkit.data.reading import (
 from simkit.data.table import NO, YES, Table, levels
 from simkit.errors import InputError
 
-Source = str | Path | pd.DataFrame | xr.Dataset
+Source: TypeAlias = str | Path | pd.DataFrame | xr.Dataset
 NAMES = ("participant", "cycle", "repeated", "correct", "items", "trial", "position")
 DIMS = ("participant", "cycle", "list")
 MIN_CYCLES = 3
@@ -113,7 +113,8 @@ def _from_table(table: Table, group: str | None, awareness: str | None) -> xr.Da
     mixing.refuse_clash(
         table,
         kept.loc[kept.repeated, ["person", "cycle"]],
-        f"has more than one repeated trial (column {table.column('repeated')!r}) in cycle {{cycle}}",
+        f"has more than one repeated trial (column {table.column('repeated')!r}) in cycle "
+        "{cycle}",
         NAMES,
         SPLIT,
         "A cycle has one repeated list. If each row is one item, add --score item.",

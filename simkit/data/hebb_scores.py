@@ -46,7 +46,8 @@ def read_scores(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     if reading.items is None and not table.find("items"):
         raise InputError(
             "There is no column 'items' in the header row. Give the list length with --items N, "
-            "name its column with --column items=COLUMN, or add --score item if each row is one item."
+            "name its column with --column items=COLUMN, or add --score item if each row is one "
+            "item."
         )
     items = np.full(len(table), reading.items or np.nan, float)
     if table.find("items"):

@@ -116,6 +116,8 @@ def _files(name: str) -> list[Path]:
                 raise InputError(f"SIMKIT_DATA_DIR is set, but {file} does not exist.")
             _download(f"{HOST}/{source.commit}/{path}", file)
     if hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest() != source.sha256:
+        for file in [] if local else files:
+            file.unlink()  # so that the next call downloads them again
         raise InputError(
             f"The files in {folder} are not the published ones: their checksum differs."
         )
@@ -130,6 +132,7 @@ def _download(url: str, file: Path) -> None:
             content = response.read()
     except OSError as error:
         raise InputError(
-            f"Cannot download {url}: {error}. Without a network, set SIMKIT_DATA_DIR to a local copy."
+            f"Cannot download {url}: {error}. Without a network, set SIMKIT_DATA_DIR to a local "
+            "copy."
         ) from None
     outputs.write_atomically(file, content)

@@ -28,8 +28,8 @@ def stack(parts: Sequence[xr.Dataset], dim: str, labels: Sequence[Any] | None = 
     # An outer join sorts; the order in which labels first appear means more.
     for name in joined.indexes.keys() - {dim}:
         if joined[name].dtype.kind not in "if":
-            labels = np.concatenate([part[name].values for part in parts if name in part.indexes])
-            joined = joined.sel({name: pd.unique(labels.astype(object))})
+            seen = np.concatenate([part[name].values for part in parts if name in part.indexes])
+            joined = joined.sel({name: pd.unique(seen.astype(object))})
     for name, values in joined.data_vars.items():
         if values.dtype == object:
             joined[name] = values.copy(

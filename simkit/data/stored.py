@@ -1,5 +1,7 @@
 """The netCDF files that simkit writes and reads."""
 
+import contextlib
+import sys
 from pathlib import Path
 
 import xarray as xr
@@ -12,7 +14,10 @@ FORMAT_VERSION = 1
 def to_bytes(data: xr.Dataset | xr.DataTree) -> bytes:
     stamped = data.copy()
     stamped.attrs = data.attrs | {"simkit_format": FORMAT_VERSION}
-    return bytes(stamped.to_netcdf(engine="h5netcdf"))
+    # Beside a Dask client, xarray would ask the cluster for a lock on this buffer, and fail.
+    dask = sys.modules.get("dask")
+    with dask.config.set(scheduler="synchronous") if dask else contextlib.nullcontext():
+        return bytes(stamped.to_netcdf(engine="h5netcdf"))
 
 
 def load(path: str | Path) -> xr.DataTree:
@@ -25,7 +30,8 @@ def load(path: str | Path) -> xr.DataTree:
     version = tree.attrs.get("simkit_format", FORMAT_VERSION)
     if version > FORMAT_VERSION:
         raise InputError(
-            f"{path} has format {version}, and this simkit reads up to {FORMAT_VERSION}. Upgrade it."
+            f"{path} has format {version}, and this simkit reads up to {FORMAT_VERSION}. Upgrade "
+            "it."
         )
     return tree
 

@@ -77,7 +77,7 @@ class FitSettings(Analysis):
     model: Any = "mixture"
     """no-learning, gradual, onset, mixture, lapse, or MODULE:OBJECT for your own."""
     awareness: str | None = None
-    """A column with yes or no for each person, or the cycle in which they noticed the repetition."""
+    """A column with each person's yes or no, or the cycle in which they noticed the repetition."""
     begun_by: list[int] | None = None
     """The cycles by which to give the share who have begun learning (the quartiles)."""
 

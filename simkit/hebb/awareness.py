@@ -26,7 +26,7 @@ def awareness_table(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
         )
 
     def share_of_learners(who: np.ndarray) -> np.ndarray:
-        # A Beta posterior, since the bootstrap is certain of a share when all of a few people agree.
+        # A Beta posterior: the bootstrap is certain of a share when all of a few people agree.
         learners = (learner & who).sum(1, keepdims=True)
         return rng.beta(0.5 + learners, 0.5 + who.sum() - learners) * (1 if who.any() else np.nan)
 

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from simkit.hebb.estimation import Fit
 from simkit.hebb.population import labelled
-from simkit.hebb.simulator import draw_people, draw_scores
+from simkit.hebb.simulator import draw_people, draw_scores, noise_from
 from simkit.hebb.summaries import INTERVAL
 from simkit.inference import priors
 
@@ -30,7 +30,7 @@ def by_side(correct: np.ndarray, items: np.ndarray, over: int | tuple[()] = ()) 
 
 
 def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
-    """Each person's fitted curve; and the data beside experiments drawn from posterior and prior."""
+    """Each person's fitted curve, and the data beside draws from the posterior and the prior."""
     model, cycles, observed = fit.model, fit.trials.cycle.values, fit.trials.correct.values
     seen = np.isfinite(observed)
     items = np.where(seen, fit.trials["items"].values, 0).astype(int)
@@ -62,9 +62,7 @@ def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
         }
         for draw in range(DRAWS):
             population = {name: x[draw] * np.ones(len(fit.groups)) for name, x in drawn.items()}
-            people = draw_people(
-                model, population, group, lambda _, kind: getattr(rng, kind)(size=fit.people)
-            )
+            people = draw_people(model, population, group, noise_from(rng, fit.people))
             correlation = population.get("item_correlation", np.zeros(1))[0]
             yield statistics(
                 draw_scores(model.accuracy(*people, cycles, fit.scale), items, correlation, rng)

@@ -104,6 +104,7 @@ def check_priors(models: Sequence[Model], analysis: Analysis) -> None:
                 len(defaults[name])
             ]
             raise InputError(
-                f"The prior of {name} needs {'a location and a positive scale' if is_mean else form}, "
-                f"not {', '.join(map(str, numbers)) or 'nothing'}."
+                f"The prior of {name} needs "
+                f"{'a location and a positive scale' if is_mean else form}, not "
+                f"{', '.join(map(str, numbers)) or 'nothing'}."
             )

@@ -31,7 +31,7 @@ class Lists(NamedTuple):
     equal: bool  # in length
 
 
-def hit_and_miss(curve: Curve, chance: Array) -> tuple[Array, Array]:
+def hit_and_miss(curve: Curve, chance: Array | float) -> tuple[Array, Array]:
     """Both probabilities, neither by subtraction from 1."""
     against = jnp.exp(-jnp.clip(curve.logit, -MAX_LOGIT, MAX_LOGIT))
     share = 1 / (1 + against)

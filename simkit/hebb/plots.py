@@ -20,7 +20,7 @@ MIN_ALIGNED = 3  # people at a distance from the onset
 @plot
 def people(result: xr.DataTree, ax: Axes, which: slice = slice(None)) -> None:
     """Each person's scores and fitted curves, the likeliest learners first."""
-    trials, person = result["observed_data"], result["participants"]
+    trials, person = result["observed_data"].to_dataset(), result["participants"].to_dataset()
     order = np.lexsort(
         (np.nan_to_num(person["onset_cycle"].values), -person["p_learner"].values.round(1))
     )
@@ -33,7 +33,7 @@ def people(result: xr.DataTree, ax: Axes, which: slice = slice(None)) -> None:
     )
     x = left[:, None] + (cycles - cycles[0]) / np.ptp(cycles)
     observed = by_side(trials["correct"].values[order], trials["items"].values[order])
-    fitted = result["checks"]["fitted"].values[order]
+    fitted = result["checks"].to_dataset()["fitted"].values[order]
     frames = [[(a, b + 1), (a, b), (a + 1, b)] for a, b in zip(left, bottom, strict=True)]
     ax.add_collection(LineCollection(frames, colors="#bbbbbb", linewidths=0.6))
     for side, (label, colour, marker) in enumerate(SIDES):
@@ -48,7 +48,7 @@ def people(result: xr.DataTree, ax: Axes, which: slice = slice(None)) -> None:
     ax.set_xticks(
         np.add.outer(columns, [0, 1]).ravel(), [cycles[0], cycles[-1]] * len(columns), size=7
     )
-    ax.set_yticks(np.add.outer(rows, [0, 1]).ravel(), [0, 1] * len(rows), size=7)
+    ax.set_yticks(np.add.outer(rows, [0, 1]).ravel(), ["0", "1"] * len(rows), size=7)
     ax.set(
         xlabel="Cycle",
         ylabel="Accuracy",
@@ -68,13 +68,13 @@ def curves(result: xr.DataTree, ax: Axes, source: str = "posterior") -> None:
 
 @plot
 def scores(result: xr.DataTree, ax: Axes, source: str = "posterior") -> None:
-    """How often each score occurs, against the 95% range that the posterior or the prior predicts."""
+    """How often each score occurs, against the 95% range of the posterior or the prior."""
     _predicted(result, ax, source, "scores", "score")
     ax.set(xlabel="Proportion of the list correct", ylabel="Share of trials")
 
 
 def _predicted(result: xr.DataTree, ax: Axes, source: str, statistic: str, dim: str) -> None:
-    checks = result["checks"]
+    checks = result["checks"].to_dataset()
     for side, (label, colour, marker) in enumerate(SIDES):
         lower, _, upper = checks[f"{source}_{statistic}"].values[..., side]
         ax.fill_between(checks[dim].values, lower, upper, color=colour, alpha=0.22, linewidth=0)
@@ -87,7 +87,7 @@ def _predicted(result: xr.DataTree, ax: Axes, source: str, statistic: str, dim: 
 @plot
 def aligned(result: xr.DataTree, ax: Axes) -> None:
     """The accuracy of likely learners, by cycles since their own onset."""
-    trials, person = result["observed_data"], result["participants"]
+    trials, person = result["observed_data"].to_dataset(), result["participants"].to_dataset()
     onset = person["onset_cycle"].values
     learners = (person["p_learner"].values > 0.5) & np.isfinite(onset)
     since = np.round(trials["cycle"].values - onset[learners, None])
@@ -111,11 +111,11 @@ def aligned(result: xr.DataTree, ax: Axes) -> None:
 def recovered(result: xr.DataTree, ax: Axes, quantity: str = "onset_cycle") -> None:
     """For simulated people, the estimate against the truth."""
     true, estimate = (
-        result["observed_data"][f"true_{quantity}"].values,
-        result["participants"][quantity].values,
+        result["observed_data"].to_dataset()[f"true_{quantity}"].values,
+        result["participants"].to_dataset()[quantity].values,
     )
     ax.plot(true, estimate, "o", color=BLUE, markersize=3)
-    ax.axline((np.nanmean(true),) * 2, slope=1, color=GREY, linewidth=0.8)
+    ax.axline((float(np.nanmean(true)),) * 2, slope=1, color=GREY, linewidth=0.8)
     ax.set(xlabel=f"True {quantity.replace('_', ' ')}", ylabel="Recovered")
 
 

@@ -149,46 +149,53 @@ class _Section:
             for source in ("posterior", "prior")
         ]
         caption = (
-            "The data (points) and the 95% range of simulated experiments (bands). Many points outside "
-            "the posterior's bands mean that the model misses something; outside the prior's, that the "
-            "priors do not suit this task."
+            "The data (points) and the 95% range of simulated experiments (bands). Many points "
+            "outside the posterior's bands mean that the model misses something; outside the "
+            "prior's, that the priors do not suit this task."
         )
         self.figure("predictive", caption, *panels, size=(8, 5.6), columns=2)
         if ((people.p_learner > 0.5) & people.onset_cycle.notna()).any():
             caption = (
-                "Likely learners, aligned on their own onsets. The onsets come from these same scores, "
-                "which sharpens the step: simkit compare is the test of whether learning is abrupt."
+                "Likely learners, aligned on their own onsets. The onsets come from these same "
+                "scores, which sharpens the step: simkit compare is the test of whether learning "
+                "is abrupt."
             )
             self.figure("aligned", caption, plots.aligned, size=(6, 3))
         lead, lower, upper = (
             100 * checks[f"first_cycle_lead{end}"].item() for end in ("", "_lower", "_upper")
         )
-        text = f"In the first cycle the repeated list leads the fillers by {lead:.1f} points (95% interval {lower:.1f} to {upper:.1f})."
+        text = (
+            f"In the first cycle the repeated list leads the fillers by {lead:.1f} points (95% "
+            f"interval {lower:.1f} to {upper:.1f})."
+        )
         if lower > 0 or upper < 0:
             page.warning(
-                f"{text} It cannot have been learned yet, so it may simply differ in difficulty, which the model mistakes for an effect of learning."
+                f"{text} It cannot have been learned yet, so it may simply differ in difficulty, "
+                "which the model mistakes for an effect of learning."
             )
         elif not np.isnan(lead):
             page.text(text)
         high = people.participant[people.near_ceiling.astype(bool)]
         names = ", ".join(high[:30]) + ", ..." * (len(high) > 30)
         page.text(
-            f"Too near ceiling to classify with confidence, at over {NEAR_CEILING:.0%} on the fillers: "
+            f"Too near ceiling to classify with confidence, at over {NEAR_CEILING:.0%} on the "
+            "fillers: "
             + (f"{count(len(high), 'person', 'people')} ({names})." if len(high) else "nobody.")
         )
         priors = table(self.tree, "priors")
         page.table(
             priors,
-            "Shift: from the prior's mean, in prior SDs. Contraction: the share of prior variance "
-            "that the data removed. The last two: how far the estimate moves, in posterior SDs, when "
-            "all priors are raised to the power 1/2 or 2.",
+            "Shift: from the prior's mean, in prior SDs. Contraction: the share of prior "
+            "variance that the data removed. The last two: how far the estimate moves, in "
+            "posterior SDs, when all priors are raised to the power 1/2 or 2.",
         )
         moved = priors.parameter[
             priors[["wider_priors", "narrower_priors"]].abs().max(axis=1) > PRIOR_SENSITIVE
         ]
         if len(moved):
             page.warning(
-                f"These estimates depend on the priors: {', '.join(moved)}. Report them with a second fit under another --prior."
+                f"These estimates depend on the priors: {', '.join(moved)}. Report them with a "
+                "second fit under another --prior."
             )
 
     def comparison(self) -> None:
@@ -217,8 +224,8 @@ class _Section:
         self.heading("Diagnostics")
         self.page.table(
             models.drop(columns=[*answer[1:], "learns"], errors="ignore"),
-            "inner_error comes from the importance points; elpd_mcse adds that of the posterior draws. "
-            "unreliable counts the people whose Pareto k is too high.",
+            "inner_error comes from the importance points; elpd_mcse adds that of the posterior "
+            "draws. unreliable counts the people whose Pareto k is too high.",
         )
         for row in models.itertuples():
             if not row.converged:
@@ -227,13 +234,15 @@ class _Section:
                 )
             if row.unreliable:
                 self.page.warning(
-                    f"Under {row.model}, {count(row.unreliable, 'person', 'people')} sway the fit so much that "
-                    "their elpd is uncertain, and probably too high. If the choice is close, see whether "
-                    "it survives excluding them; pareto_k in comparison.nc says who they are."
+                    f"Under {row.model}, {count(row.unreliable, 'person', 'people')} sway the fit "
+                    "so much that their elpd is uncertain, and probably too high. If the choice "
+                    "is close, see whether it survives excluding them; pareto_k in comparison.nc "
+                    "says who they are."
                 )
             if row.inner_error > 1:
                 self.page.warning(f"The integrals of {row.model} are coarse. Raise --points.")
             if getattr(row, "marginal_pareto_k", 0) > 0.7:
                 self.page.warning(
-                    f"The marginal likelihood of {row.model} rests on few draws, and its error is understated."
+                    f"The marginal likelihood of {row.model} rests on few draws, and its error is "
+                    "understated."
                 )

@@ -101,6 +101,10 @@ def draw_people(
     return effects, noise("class", "uniform") < share
 
 
+def noise_from(rng: np.random.Generator, people: int) -> Callable[[str, str], np.ndarray]:
+    return lambda purpose, kind: getattr(rng, kind)(size=people)
+
+
 def draw_scores(
     accuracy: np.ndarray, items: np.ndarray, correlation: Any, rng: np.random.Generator
 ) -> np.ndarray:

@@ -112,7 +112,7 @@ def load_pilot(pilot: Any) -> xr.DataTree:
 
 def _implied_by(pilot: xr.DataTree, truth: Truth) -> tuple[Truth, dict[str, Any]]:
     """The truth with the pilot's model and scale, and the pilot's own design."""
-    settings, trials = json.loads(pilot.attrs["settings"]), pilot["observed_data"]
+    settings, trials = json.loads(pilot.attrs["settings"]), pilot["observed_data"].to_dataset()
     implied = {name: settings[name] for name in Bounds.model_fields}
     implied["cycles"] = int(np.ptp(trials["cycle"].values)) + 1
     for name, value in implied.items():

@@ -16,7 +16,9 @@ MODEL_TEXT = {
     "and non-learners (Musfeld et al., 2023)",
     "onset": "a hierarchical model in which everyone learns, each with an onset, a rate and an "
     "asymptote (the learner of Musfeld et al., 2023)",
-    "gradual": "a hierarchical model in which the repeated list gains steadily from the first cycle",
+    "gradual": (
+        "a hierarchical model in which the repeated list gains steadily from the first cycle"
+    ),
     "no-learning": "a hierarchical model in which the repeated list does not differ from fillers",
     "lapse": "a hierarchical mixture in which nobody learns but some people lapse",
 }
@@ -96,14 +98,17 @@ def verdict(tree: xr.DataTree) -> str:
         f"size is {found['min_ess']:,.0f} (it must be at least {MIN_ESS})."
     )
     if found["divergences"]:
-        text += f" NUTS had {count(found['divergences'], 'divergence')}; compare it with the blocked sampler."
+        text += (
+            f" NUTS had {count(found['divergences'], 'divergence')}; compare it with the blocked "
+            "sampler."
+        )
     if found["converged"]:
         return f"The fit converged. {text}"
     worst = table(tree, "population").sort_values("ess_bulk").parameter.iloc[0]
     return (
         f"The fit did not converge. {text} The slowest parameter is {worst}. Run it again with "
-        f"--max-draws {max(4 * found['draws'], 40_000)}. If that fails too, the data say little about "
-        "it: give it a narrower --prior, or fit a simpler --model."
+        f"--max-draws {max(4 * found['draws'], 40_000)}. If that fails too, the data say little "
+        "about it: give it a narrower --prior, or fit a simpler --model."
     )
 
 
@@ -161,11 +166,12 @@ def methods(settings: dict[str, Any]) -> list[str]:
     ]
     if "models" in settings:
         text.append(
-            "Models were compared by leave-one-participant-out predictive accuracy (elpd), with each "
-            "person's effects integrated out and Pareto-smoothed importance sampling (Vehtari et al., "
-            "2017). The chosen model is the simplest within max(4, two standard errors of the "
-            "difference) of the best. No-learning was credited with the better of its fits with and "
-            "without a class of people who lapse, wherever that could alter the choice."
+            "Models were compared by leave-one-participant-out predictive accuracy (elpd), with "
+            "each person's effects integrated out and Pareto-smoothed importance sampling "
+            "(Vehtari et al., 2017). The chosen model is the simplest within max(4, two standard "
+            "errors of the difference) of the best. No-learning was credited with the better of "
+            "its fits with and without a class of people who lapse, wherever that could alter "
+            "the choice."
         )
     return text + selection_methods(settings)
 

@@ -47,11 +47,13 @@ def advance(
 ) -> tuple[Position, Segment, dict[str, Array]]:
     sampler = blocked.as_top_level_api(model, problem, tuned)
 
-    def sweep(state: State, keys: Array) -> tuple[State, tuple[Position, blocked.Info]]:
+    def sweep(state: State, keys: Array) -> tuple[State, Any]:
         state, info = jax.vmap(sampler.step)(keys, state)
         return state, (state.position, info)
 
     state = jax.vmap(sampler.init)(position)
+    draws: Any
+    info: Any
     state, (draws, info) = jax.lax.scan(sweep, state, chains.segment_keys(key))
     segment = Segment(draws, info.p_member.mean((0, 1)), jnp.zeros((), int))
     return state.position, segment, info.acceptance

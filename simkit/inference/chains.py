@@ -29,7 +29,7 @@ def starts(model: Model, problem: Problem, rng: np.random.Generator) -> Position
     mean, sd, effects = {}, {}, {}
     for name in model.effects:
         location, scale = problem.priors[f"{name}_mean"]
-        mean[name] = location + min(scale, 2) * rng.uniform(-1, 1, (CHAINS, groups))
+        mean[name] = location + np.minimum(scale, 2) * rng.uniform(-1, 1, (CHAINS, groups))
         sd[name] = min(problem.priors[f"{name}_sd"][0], 2) * rng.uniform(0.3, 1.3, CHAINS)
         deviation = sd[name][:, None] * rng.normal(size=(CHAINS, people))
         effects[name] = mean[name] @ problem.groups + deviation

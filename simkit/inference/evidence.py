@@ -73,7 +73,7 @@ def marginal_likelihood(
         parts = zip(population, np.split(drawn, splits, -1), strict=True)
         values, slopes = zip(*(_restored(name, x) for name, x in parts), strict=True)
         named, slope = dict(zip(population, values, strict=True)), np.concatenate(slopes, -1)
-        inside = (slope > 0).all(-1)
+        inside: Any = (slope > 0).all(-1)
         for name in model.shared:
             low, high = integrator.shared_range
             inside &= (named[name][:, 0] > low) & (named[name][:, 0] < high)

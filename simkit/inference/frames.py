@@ -10,7 +10,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from simkit.inference.model import Block, Position, Problem
+from simkit.inference.model import Block, Numbers, Position, Problem
 
 Vector = list[Array]
 
@@ -18,8 +18,8 @@ Vector = list[Array]
 class PseudoLikelihood(NamedTuple):
     """exp(pull . x - x . precision . x / 2): what each person's own data say about a block."""
 
-    precision: Array  # (effect, effect, person)
-    pull: Array  # (effect, person)
+    precision: Numbers  # (effect, effect, person)
+    pull: Numbers  # (effect, person)
 
 
 class Frame(NamedTuple):

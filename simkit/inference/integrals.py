@@ -136,7 +136,7 @@ def _draw_points(
 
     def log_guess(guess: PseudoLikelihood, x: Any) -> Array:
         pairs = [(i, j) for i in range(len(block)) for j in range(len(block))]
-        linear = sum(guess.pull[i] * x[i] for i in range(len(block)))
+        linear: Any = sum(guess.pull[i] * x[i] for i in range(len(block)))
         return linear - sum(guess.precision[i, j] * x[i] * x[j] for i, j in pairs) / 2
 
     def from_source(source: Position, normal: Array, choice: Array) -> tuple[Array, Array]:
@@ -172,7 +172,9 @@ def _draw_points(
     def proposal(person: tuple[Array, ...]) -> Array:
         values, mean, log_normaliser, log_guesses = person
         shift = log_normaliser.min(1, keepdims=True)
-        mixed = (_density(values, mean, sd) @ jnp.exp(shift - log_normaliser).T).T / len(sd)
+        weight = jnp.exp(shift - log_normaliser) / len(sd)
+        mixed = jax.lax.map(lambda x: _density(x, mean, sd) @ weight.T, _by_round(values, rounds))
+        mixed = mixed.reshape(-1, len(guesses)).T
         each = jnp.log(mixed * jnp.array(GUESS_SHARES)[:, None]) - shift + log_guesses
         return jax.nn.logsumexp(each, 0)
 
@@ -192,9 +194,9 @@ def _reweight(
 
     def person(inputs: tuple[Array, Array, Array]) -> Array:
         values, log_weight, mean = inputs
-        values = values.reshape(len(block), rounds, -1).swapaxes(0, 1)
+        values = _by_round(values, rounds)
         shift = log_weight.max(1, keepdims=True)
-        weight = jnp.exp(log_weight - shift).reshape(len(shift), rounds, -1).swapaxes(0, 1)
+        weight = _by_round(jnp.exp(log_weight - shift), rounds)
         sums = jax.lax.map(lambda x: x[1] @ _density(x[0], mean, sd), (values, weight))
         floor = jnp.finfo(sums.dtype).tiny
         return (
@@ -202,6 +204,11 @@ def _reweight(
         )
 
     return jax.lax.map(person, (*points, mean))
+
+
+def _by_round(values: Array, rounds: int) -> Array:
+    """(..., point) -> (round, ..., point): pieces small enough to stay in the processor's cache."""
+    return values.reshape(len(values), rounds, -1).swapaxes(0, 1)
 
 
 def _moments(block: Block, problem: Problem, draws: Position) -> tuple[Array, Array]:

@@ -12,6 +12,7 @@ from simkit.inference.frames import PseudoLikelihood
 from simkit.inference.model import (
     Block,
     Model,
+    Numbers,
     Position,
     Problem,
     applies,
@@ -32,9 +33,9 @@ class State(NamedTuple):
 class Spread(NamedTuple):
     """Where some population parameters lay during warm-up."""
 
-    centre: Array
-    root: Array  # root @ root.T is their covariance
-    inverse_root: Array
+    centre: Numbers
+    root: Numbers  # root @ root.T is their covariance
+    inverse_root: Numbers
 
     def place(self, vector: Array) -> Array:
         return (self.inverse_root * (vector - self.centre)).sum(-1)
@@ -49,7 +50,7 @@ class Tuning(NamedTuple):
     pseudo: dict[Block, PseudoLikelihood]  # matches the curvature of each person's likelihood
     wide: dict[Block, PseudoLikelihood]  # matches each person's spread over all their modes
     spreads: dict[Block, Spread]
-    ridge_range: Array  # (2,): the centre and scale of the ridge's effect over people
+    ridge_range: Numbers  # (2,): the centre and scale of the ridge's effect over people
     share_scale: Array  # (group,)
     steps: dict[str, Array]  # by move; an angle, where pi / 2 is an independent proposal
 
@@ -62,7 +63,7 @@ class Context(NamedTuple):
 
 
 def heavy_tailed(normal: Array) -> Array:
-    """Stretch standard Normal noise, so that a chain can leave a place its guess thought unlikely."""
+    """Stretch Normal noise, so that a chain can leave a place its guess thought unlikely."""
     return jnp.sinh(TAIL * normal) / TAIL
 
 

@@ -12,7 +12,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-Named = dict[str, Array]
+Numbers = Any  # an array: JAX's inside compiled code, NumPy's outside it
+Named = dict[str, Numbers]
 Block = tuple[str, ...]
 
 
@@ -20,10 +21,10 @@ class Position(NamedTuple):
     """One value of every unknown."""
 
     effects: Named  # (person,); a non-member's member effects are unused
-    member: Array  # (person,) bool; all true unless the model is a mixture
+    member: Numbers  # (person,) bool; all true unless the model is a mixture
     mean: Named  # (group,)
     sd: Named  # ()
-    share_logit: Array  # (group,); unused unless the model is a mixture
+    share_logit: Numbers  # (group,); unused unless the model is a mixture
     shared_logit: Named  # ()
 
 
@@ -66,7 +67,7 @@ class Ridge:
     """A hint: an effect that the data often bound on one side only, and the partner it drags along.
 
     `held(effects, observations)` is the combination of the two that the data do pin down.
-    `partner_at(held, effects, observations)` inverts it for the partner, giving NaN if no value fits.
+    `partner_at(held, effects, observations)` inverts it, giving NaN if no partner fits.
     """
 
     effect: str

@@ -96,7 +96,7 @@ def _lattice(
 
     start = jax.nn.sigmoid((old.effects[name] - centre) / scale)
     others, log_weight = jax.vmap(at)((start + jnp.arange(1, POINTS)[:, None] / POINTS) % 1)
-    top = reduce(jnp.maximum, log_weight, 0.0)
+    top = reduce(jnp.maximum, log_weight, jnp.zeros(()))
     return others, [-top, *(log_weight - top)]
 
 

@@ -66,7 +66,7 @@ def scores(model: Model, problem: Problem, draws: Position) -> Named:
 
     def at(position: Position) -> Named:
         def total(free: Named) -> Array:
-            moved, extra = position._replace(effects=position.effects | free), 0.0
+            moved, extra = position._replace(effects=position.effects | free), jnp.zeros(())
             if model.anchor:
                 moved, extra = follow(model, problem, position, moved, None)
                 extra += log_population([model.anchor.effect], moved, problem)

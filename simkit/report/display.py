@@ -59,7 +59,7 @@ def _short(value: float) -> str:
 
 
 def join_tables(each: Mapping[Any, xr.DataTree], name: str, column: str | None) -> pd.DataFrame:
-    """The same table of several results, told apart by `column`; without one, of the only result."""
+    """One table of several results, told apart by `column`; without one, of the only result."""
     tables = {label: table(tree, name) for label, tree in each.items() if name in tree.children}
     first = next(iter(tables.values()))
     if column is None:

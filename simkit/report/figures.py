@@ -41,7 +41,7 @@ def plot(draw: Callable[Concatenate[T, Axes, P], None]) -> Callable[..., Axes]:
     return styled
 
 
-def series_style(index: int) -> dict[str, str]:
+def series_style(index: int) -> dict[str, Any]:
     """Lines differ in marker as well as in colour."""
     return {"color": COLOURS[index % 6], "marker": MARKERS[index % len(MARKERS)]}
 

@@ -106,7 +106,7 @@ def cell(value: Any) -> str:
         return "yes" if value else "no"
     if not isinstance(value, float | np.floating):
         return "" if value is None else str(value)
-    if math.isnan(value):
+    if math.isnan(value := float(value)):
         return ""
     if abs(value) >= 1e7 or 0 < abs(value) < 5e-4:
         return f"{value:.1e}"

@@ -11,7 +11,9 @@ REFERENCES = {
     "Abolfazli et al. 2020": "Abolfazli, Brechmann, Wolff & Spiliopoulou (2020). Scientific "
     "Reports. doi:10.1038/s41598-020-61703-x.",
     "Musfeld et al. 2023": "Musfeld, Souza & Oberauer (2023). PNAS, 120, e2218042120.",
-    "Säilynoja et al. 2022": "Säilynoja, Bürkner & Vehtari (2022). Statistics and Computing, 32, 32.",
+    "Säilynoja et al. 2022": (
+        "Säilynoja, Bürkner & Vehtari (2022). Statistics and Computing, 32, 32."
+    ),
     "Talts et al. 2018": "Talts, Betancourt, Simpson, Vehtari & Gelman (2018). arXiv:1804.06788.",
     "Vehtari et al. 2017": "Vehtari, Gelman & Gabry (2017). Statistics and Computing, 27, 1413.",
     "Vehtari et al. 2021": "Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021). Bayesian "

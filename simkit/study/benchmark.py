@@ -56,7 +56,8 @@ def findings(cells: list[Cell], jobs: list[CategoryJob], records: list[xr.Datase
         page.heading("States")
         page.table(
             states,
-            "Agreement is the share of blocks given their true state. The adjusted Rand index ignores what states are called.",
+            "Agreement is the share of blocks given their true state. The adjusted Rand index "
+            "ignores what states are called.",
         )
         page.heading("Early detection")
         panels = [
@@ -65,24 +66,30 @@ def findings(cells: list[Cell], jobs: list[CategoryJob], records: list[xr.Datase
             if len(table)
         ][:9]
         if panels:
-            caption = "Balanced accuracy on fresh people (lines) and its cross-validated estimate (open markers)."
+            caption = (
+                "Balanced accuracy on fresh people (lines) and its cross-validated estimate "
+                "(open markers)."
+            )
             page.figure(
                 "detection", caption, *panels, size=(8.6, 3 * -(-len(panels) // 3)), columns=3
             )
         page.table(
             tables["early"],
-            "Coverage: how often the 95% interval held the fresh value. Shuffled: with the labels shuffled. Skipped: too few people in a class.",
+            "Coverage: how often the 95% interval held the fresh value. Shuffled: with the "
+            "labels shuffled. Skipped: too few people in a class.",
         )
         page.heading("Tests with no true effect")
         page.table(
             tests,
-            "The share of Mann-Whitney tests that reject, and of studies in which any does after Holm's correction.",
+            "The share of Mann-Whitney tests that reject, and of studies in which any does after "
+            "Holm's correction.",
         )
 
     methods = (
-        "A block's true state is the learner's true hit or correct-rejection probability, averaged over the block "
-        f"and cut at {jobs[0].analysis.middle_from:g} and {jobs[0].analysis.high_from:g}. Fresh accuracy is that of a classifier "
-        "trained on the whole sample, on 2,000 new people. Tests were run on learners without preferences."
+        "A block's true state is the learner's true hit or correct-rejection probability, "
+        f"averaged over the block and cut at {jobs[0].analysis.middle_from:g} and "
+        f"{jobs[0].analysis.high_from:g}. Fresh accuracy is that of a classifier trained on the "
+        "whole sample, on 2,000 new people. Tests were run on learners without preferences."
     )
     return Findings(answer, tables, describe, [methods])
 
@@ -90,7 +97,7 @@ def findings(cells: list[Cell], jobs: list[CategoryJob], records: list[xr.Datase
 def _states(records: xr.Dataset) -> list[dict[str, Any]]:
     rows = []
     for method, coefficient in itertools.product(records.method.values, records.coefficient.values):
-        own = records.sel(method=method, coefficient=coefficient)
+        own = records.sel({"method": method, "coefficient": coefficient})
         row = {"method": method, "coefficient": coefficient}
         rows.append(
             row
@@ -140,7 +147,7 @@ def _tests(records: xr.Dataset) -> list[dict[str, Any]]:
 
 def _summary(records: xr.Dataset, early: pd.DataFrame) -> pd.DataFrame:
     rows = [
-        ("state_agreement", m, records.agreement.sel(method=m).mean("coefficient"))
+        ("state_agreement", m, records.agreement.sel({"method": m}).mean("coefficient"))
         for m in records.method.values
     ]
     rows.append(("learning_trial_error", "hmm", records.learning_trial_error))

@@ -46,14 +46,18 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
     answer = (
         f"Calibration fails for {', '.join(failing)}."
         if len(failing)
-        else "Calibration passes: all ranks and coverages are inside their bands at a family-wise 1%."
+        else (
+            "Calibration passes: all ranks and coverages are inside their bands at a family-wise "
+            "1%."
+        )
     )
 
     def describe(page: "Page") -> None:
         page.heading("Ranks and coverage")
         page.table(
             tables["summary"],
-            "Unconverged fits are included. A parameter passes when both p-values reach the threshold.",
+            "Unconverged fits are included. A parameter passes when both p-values reach the "
+            "threshold.",
         )
         for number, (cell, table, summary) in enumerate(
             zip(cells, ranks, summaries, strict=True), 1
@@ -61,8 +65,8 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
             limits = band(len(table), summary.threshold.iloc[0])
             page.figure(
                 f"ranks-{number}",
-                "The ranks' cumulative distribution minus the uniform one. It should stay inside the band. "
-                + cell_name(cell.axes),
+                "The ranks' cumulative distribution minus the uniform one. It should stay inside "
+                "the band. " + cell_name(cell.axes),
                 *(
                     partial(plots.rank_ecdf, table[name], band=limits, places=PLACES)
                     for name in summary.parameter
@@ -72,10 +76,11 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
             )
 
     methods = (
-        f"Each replication drew its truth from the priors, and ranked it among {RANKS - 1} thinned posterior "
-        "draws (Talts et al., 2018). Uniformity was tested with simultaneous bands for the ranks' distribution "
-        "function (Säilynoja et al., 2022), and coverage of the 95% intervals with exact binomial tests, "
-        "Bonferroni-corrected over all tests of a cell."
+        f"Each replication drew its truth from the priors, and ranked it among {RANKS - 1} "
+        "thinned posterior draws (Talts et al., 2018). Uniformity was tested with simultaneous "
+        "bands for the ranks' distribution function (Säilynoja et al., 2022), and coverage of "
+        "the 95% intervals with exact binomial tests, Bonferroni-corrected over all tests of a "
+        "cell."
     )
     return Findings(answer, tables, describe, [methods])
 
@@ -90,7 +95,7 @@ def uniformity_p(ranks: np.ndarray) -> float:
 
 
 def band(count: int, level: float) -> np.ndarray:
-    """The limits that the distribution function of uniform ranks leaves with probability `level`."""
+    """The limits that the ECDF of uniform ranks leaves with probability `level`."""
     pointwise = np.quantile(_null_extremes(count), level)
     return np.array(stats.binom.interval(1 - 2 * pointwise, count, PLACES)) / count
 

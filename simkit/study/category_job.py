@@ -42,7 +42,10 @@ class CategoryJob:
     @cached_property
     def key(self) -> str:
         settings = {name: x for name, x in dict(self.analysis).items() if name != "criterion"}
-        return f"{fingerprint(__version__, self.method, self.design, self.world, settings, self.seed):016x}"
+        return format(
+            fingerprint(__version__, self.method, self.design, self.world, settings, self.seed),
+            "016x",
+        )
 
     @property
     def chunk_sizes(self) -> tuple[int, int]:
@@ -113,7 +116,7 @@ class CategoryJob:
         return [f"nothing is known of learning after the pilot's {pilot} trials"] if beyond else []
 
     def without_effect(self, like: str | None) -> "CategoryJob":
-        """The same study with no preference for a button or a pitch, and every group like `like`."""
+        """The same study with no preference for button or pitch, and every group like `like`."""
         values = self.world.values
         same = values.get(like or "", next(iter(values.values()))) | NEUTRAL
         return dataclasses.replace(
@@ -141,7 +144,7 @@ class CategoryJob:
         return record
 
     def _on_fresh_people(self, run: Pipeline, number: int) -> list[list[float]]:
-        """The balanced accuracy that classifiers trained on this whole sample have on new people."""
+        """The balanced accuracy, on new people, of classifiers trained on this whole sample."""
         design = self.design.replace(
             participants=FRESH_PEOPLE,
             participants_per_group=None,
@@ -170,7 +173,7 @@ class CategoryJob:
         ]
 
     def _learners_lost(self, run: Pipeline) -> float:
-        """Of those who would learn in the full session, the share who have not by this one's end."""
+        """Of those who would learn in the full session, the share who have not by this end."""
         when = run.trials.get("true_learning_trial", xr.DataArray([np.nan])).values
         return (
             float((when[np.isfinite(when)] > self.design.trials).mean())

@@ -81,8 +81,8 @@ class MannWhitney(GroupRule):
     def describe(self) -> str:
         first, second = self.contrast
         return (
-            f"the share of high {self.coefficient} blocks (period: {self.period}) differs between {first} "
-            f"and {second} in a two-sided Mann-Whitney test at {self.alpha:g}"
+            f"the share of high {self.coefficient} blocks (period: {self.period}) differs between "
+            f"{first} and {second} in a two-sided Mann-Whitney test at {self.alpha:g}"
         )
 
 
@@ -146,7 +146,11 @@ class EarlyDetection(Rule):
 
     def describe(self) -> str:
         goal = "the criterion" if self.criterion is None else f"{self.criterion:g}"
-        return f"cross-validated balanced accuracy reaches {goal} by {f'trial {self.by_trial}' if self.by_trial else 'the end of the session'}, and stays there"
+        return (
+            f"cross-validated balanced accuracy reaches {goal} by "
+            f"{f'trial {self.by_trial}' if self.by_trial else 'the end of the session'}, and "
+            "stays there"
+        )
 
 
 RULES = (MannWhitney, LearnerRate, EarlyDetection)

@@ -36,8 +36,8 @@ def cells(study: Study, folder: Path) -> list[Cell]:
     if (size := math.prod(map(len, axes.values()))) > MAX_CELLS:
         raise InputError(f"The grid has {size:,} cells; the limit is {MAX_CELLS:,}.")
     grid = []
-    for levels in itertools.product(*axes.values()):
-        chosen = dict(zip(axes, levels, strict=True))
+    for combination in itertools.product(*axes.values()):
+        chosen = dict(zip(axes, combination, strict=True))
         labels = {_column(address, list(axes)): _label(level) for address, level in chosen.items()}
         grid.append(Cell(labels, **_filled(tree, (), chosen, folder)))
     return grid

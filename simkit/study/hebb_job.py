@@ -52,7 +52,10 @@ class HebbJob:
             for k, x in dict(self.analysis).items()
             if k not in ("begun_by", "group", "awareness")
         }
-        return f"{fingerprint(__version__, self.method, self.design, self.world, settings, self.seed):016x}"
+        return format(
+            fingerprint(__version__, self.method, self.design, self.world, settings, self.seed),
+            "016x",
+        )
 
     @property
     def chunk_sizes(self) -> tuple[int, int]:
@@ -82,7 +85,8 @@ class HebbJob:
         found = group_names(trials, self.analysis)
         for name in set(self.world.values) ^ set(found):
             raise InputError(
-                f"The study has the groups {list(self.world.values)}, but the data have {found}: {name!r} is in only one."
+                f"The study has the groups {list(self.world.values)}, but the data have {found}: "
+                f"{name!r} is in only one."
             )
         return dataclasses.replace(self, real_cycles=tuple(map(int, trials.cycle.values)))
 
@@ -136,7 +140,8 @@ class HebbJob:
         for name, value in (self.world.pilot_layout or {}).items():
             if name != "cycles" and getattr(self.design, name) != value:
                 found.append(
-                    f"the pilot had {name} = {value:g}, and the model does not link that to learning"
+                    f"the pilot had {name} = {value:g}, and the model does not link that to "
+                    "learning"
                 )
         return found
 

@@ -12,7 +12,7 @@ from scipy import stats
 from simkit.errors import InputError, unknown
 from simkit.hebb import models
 from simkit.hebb.population import is_shared, readable
-from simkit.hebb.simulator import draw_people
+from simkit.hebb.simulator import draw_people, noise_from
 from simkit.hebb.slopes import person_slopes
 from simkit.study import hebb_scoring
 from simkit.study.hebb_job import HebbJob
@@ -84,7 +84,8 @@ class Interval(PosteriorRule):
         positive = is_shared(self.quantity) or not self.quantity.endswith(("_mean", "_per_cycle"))
         if positive and not self.contrast and self.value <= 0:
             raise InputError(
-                f"The interval of {self.quantity} excludes {self.value:g} in every fit. Set decision.value "
+                f"The interval of {self.quantity} excludes {self.value:g} in every fit. Set "
+                "decision.value "
                 'or a contrast; or, to ask whether anyone learns, use rule = "model".'
             )
 
@@ -160,7 +161,10 @@ class BayesFactor(PosteriorRule):
         return 0.0 if self.favouring == "difference" else np.nan
 
     def describe(self) -> str:
-        return f"the Bayes factor for {self.favouring.replace('-', ' ')} in {self.subject} exceeds {self.threshold:g}"
+        return (
+            f"the Bayes factor for {self.favouring.replace('-', ' ')} in {self.subject} exceeds "
+            f"{self.threshold:g}"
+        )
 
 
 class ModelChosen(Rule):
@@ -184,7 +188,10 @@ class ModelChosen(Rule):
         return job.without_effect(None)
 
     def describe(self) -> str:
-        return f"the chosen model is {'one of learning' if self.model is None else models.find(self.model).name}"
+        return (
+            "the chosen model is "
+            f"{'one of learning' if self.model is None else models.find(self.model).name}"
+        )
 
 
 class Slopes(Rule):
@@ -234,7 +241,7 @@ class Slopes(Rule):
                     world.model,
                     population,
                     index,
-                    lambda _, kind, rng=rng: getattr(rng, kind)(size=TRUE_SLOPE_PEOPLE),
+                    noise_from(rng, TRUE_SLOPE_PEOPLE),
                 )
                 means.append(
                     person_slopes(world.model.accuracy(*people, cycles, world.scale), cycles).mean()
@@ -250,7 +257,10 @@ class Slopes(Rule):
 
     def describe(self) -> str:
         between = " between {} and {}".format(*self.contrast) if self.contrast else " from 0"
-        return f"the repeated-minus-filler slope differs{between} in a two-sided t test at {self.alpha:g}"
+        return (
+            f"the repeated-minus-filler slope differs{between} in a two-sided t test at "
+            f"{self.alpha:g}"
+        )
 
 
 RULES = (Interval, Equivalence, Precision, BayesFactor, ModelChosen, Slopes)

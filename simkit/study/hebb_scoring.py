@@ -82,7 +82,7 @@ def same_scale(job: HebbJob, effect: str) -> bool:
 
 
 def pairs(job: HebbJob, records: xr.Dataset) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """For each labelled quantity, draws as (replication, draw) and true values, NaN if it has none."""
+    """For each labelled quantity, draws as (replication, draw) and true values, or NaN."""
     groups, begun_by = group_order(job), job.analysis.begun_by or ()
     truths = labelled(true(job, records.replication.values, begun_by), groups)
     nothing = np.full(records.sizes["replication"], np.nan)

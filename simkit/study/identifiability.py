@@ -47,7 +47,8 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
         matrix = pd.DataFrame(rows, [cell_name(cell.axes) or "this design" for cell in cells])
         page.figure(
             "map",
-            f"Contraction is the share of the prior's variance that the data remove. From {LEARNABLE} a parameter counts as learnable.",
+            "Contraction is the share of the prior's variance that the data remove. From "
+            f"{LEARNABLE} a parameter counts as learnable.",
             lambda ax: heatmap(ax, matrix, "Contraction"),
             size=(10, np.clip(1.8 + 0.3 * len(matrix), 3, 30)),
         )

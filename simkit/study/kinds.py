@@ -25,6 +25,7 @@ from simkit.study import (
 )
 from simkit.study.findings import Findings
 from simkit.study.grid import Cell
+from simkit.study.plan import Plan
 from simkit.study.rule import Rule
 from simkit.study.runner import Job, Runner
 from simkit.study.spec import Study
@@ -46,7 +47,7 @@ class Prepared:
     cells: list[Cell]
     jobs: list[Any]
     rules: list[Rule]
-    plan: plan.Plan | None = None
+    plan: Plan | None = None
 
     def wanted(self) -> list[tuple[Job, list[int]]]:
         """What it will compute; for a plan, a stand-in of the same size."""
@@ -100,9 +101,9 @@ def prepare(study: Study, folder: Path) -> Prepared:
         study = study.replace(truth=generators | study.truth)
     cells = grid.cells(study, folder)
     rules = [decisions.build(cell.decision, study.paradigm) for cell in cells] if decides else []
-    methods = [rule.method for rule in rules] or [KINDS[study.paradigm, study.kind].METHOD] * len(
-        cells
-    )
+    methods: list[Any] = [rule.method for rule in rules] or [
+        KINDS[study.paradigm, study.kind].METHOD
+    ] * len(cells)
     if study.paradigm == "hebb":
         jobs: list[Any] = hebb_job.build_all(cells, methods, study.seed)
     else:

@@ -20,7 +20,7 @@ def root_mean_square(name: str, values: Any) -> dict[str, float]:
 
 
 def ratio(name: str, numerators: Any, denominators: Any) -> dict[str, float]:
-    """A ratio of totals. Its error is over replications, as people within one are not independent."""
+    """A ratio of totals. Its error is over replications, as people within one go together."""
     top, bottom = np.asarray(numerators, float), np.asarray(denominators, float)
     if not bottom.sum():
         return mean(name, [])

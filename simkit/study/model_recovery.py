@@ -52,7 +52,10 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
     )
     answer = "No generating model was among those compared."
     if len(right):
-        answer = f"The generating model was chosen in {', '.join(f'{x:.0%} for {name}' for name, x in right.items())}."
+        answer = (
+            "The generating model was chosen in "
+            f"{', '.join(f'{x:.0%} for {name}' for name, x in right.items())}."
+        )
 
     def describe(page: "Page") -> None:
         page.heading("The confusion matrix")
@@ -76,7 +79,8 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
         )
         page.table(
             tables["summary"],
-            "Over replications in which every fit converged. Claimed: the chosen model is one of learning.",
+            "Over replications in which every fit converged. Claimed: the chosen model is one of "
+            "learning.",
         )
 
     return Findings(answer, tables, describe, [])

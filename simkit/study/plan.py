@@ -57,7 +57,8 @@ def build(study: Study, folder: Path) -> Plan:
     plan = Plan(**study.plan)
     if {"participants", "participants_per_group"} & study.design.keys():
         raise InputError(
-            "A plan solves for the participants. Give their range in [plan], not a number in [design]."
+            "A plan solves for the participants. Give their range in [plan], not a number in "
+            "[design]."
         )
     if plan.participants[0] >= plan.participants[1]:
         raise InputError("plan.participants must run from low to high.")
@@ -103,8 +104,9 @@ def solve(
         page.heading("The designs")
         page.table(
             summary,
-            "participants (in each group, if there are groups) reach the target, with a 95% Monte Carlo interval; "
-            "people is their total. Where a design does not reach it within the range, they are left empty.",
+            "participants (in each group, if there are groups) reach the target, with a 95% "
+            "Monte Carlo interval; people is their total. Where a design does not reach it "
+            "within the range, they are left empty.",
         )
         page.heading("The search")
         axes = ["participants", *probes.columns[: len(cells[0].axes)]]
@@ -118,9 +120,9 @@ def solve(
         )
 
     methods = (
-        f"For each design, up to {budget:,} replications were spent near the sample size at which {described} with "
-        f"probability {plan.target:g}, counting failed fits as no. That size and its interval come from a probit "
-        "curve in the square root of the sample size."
+        f"For each design, up to {budget:,} replications were spent near the sample size at which "
+        f"{described} with probability {plan.target:g}, counting failed fits as no. That size and "
+        "its interval come from a probit curve in the square root of the sample size."
     )
     tables_by_name = {
         "summary": summary,
@@ -133,7 +135,7 @@ def solve(
 def _search(
     plan: Plan, jobs: list[Any], rules: list[Rule], budget: int, runner: Runner
 ) -> tuple[list[Search], list[pd.DataFrame], list[Any]]:
-    """All cells advance together. The path does not depend on the budget, so raising that resumes it."""
+    """All cells advance together, on a path that a higher budget only continues."""
     searches = [Search(*plan.participants, plan.target) for _ in jobs]
     tables: list[list[pd.DataFrame]] = [[] for _ in jobs]
     records: list[list[Any]] = [[] for _ in jobs]
@@ -197,12 +199,16 @@ def _answer(plan: Plan, cells: list[Cell], jobs: list[Any], summary: pd.DataFram
     low, high = plan.participants
     unit = "people per group" if len(jobs[0].sizes) > 1 else "people"
     if not summary.reached.any():
-        return f"No design in range reaches a power of {plan.target:.0%}: even {high} {unit} fall short."
+        return (
+            f"No design in range reaches a power of {plan.target:.0%}: even {high} {unit} fall "
+            "short."
+        )
     index = int(summary.cheapest.idxmax())
     best, where = summary.iloc[index], cell_name(cells[index].axes)
     text = (
-        f"{best.participants:.0f} {unit} (95% interval {best.lower:.0f} to {best.upper:.0f}) reach a power of "
-        f"{plan.target:.0%}{f' with {where}' * bool(where)}, at a cost of {best.cost:,.6g}."
+        f"{best.participants:.0f} {unit} (95% interval {best.lower:.0f} to {best.upper:.0f}) "
+        f"reach a power of {plan.target:.0%}{f' with {where}' * bool(where)}, at a cost of "
+        f"{best.cost:,.6g}."
     )
     if best.participants == low:
         text += " That is the bottom of the range, so fewer may do."

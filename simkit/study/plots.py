@@ -21,7 +21,7 @@ def estimates(rows: pd.DataFrame, ax: Axes) -> None:
     x = np.arange(1, len(rows) + 1) if fixed else rows.true
     ax.vlines(x, rows.lower, rows.upper, color=BLUE, alpha=0.3, linewidth=1)
     ax.plot(x, rows["mean"], ".", color=BLUE, markersize=3)
-    ax.axline((np.mean(x), rows.true.mean()), slope=0 if fixed else 1, color=ORANGE)
+    ax.axline((float(np.mean(x)), rows.true.mean()), slope=0 if fixed else 1, color=ORANGE)
     ax.set(xlabel="Replication, by estimate" if fixed else "True", ylabel=rows.parameter.iloc[0])
 
 

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from simkit.report.page import Page
 
 CAPTION = (
-    "Power is over converged fits, with a 95% Monte Carlo interval; the two bounds count failed ones as no and as "
-    "yes. true_effect is what this design can show. false_positive_rate is the rule's rate when there is nothing "
-    "to find. Among the yeses, sign_error is the share in the wrong direction and exaggeration is the estimate's "
-    "size over the truth's."
+    "Power is over converged fits, with a 95% Monte Carlo interval; the two bounds count failed "
+    "ones as no and as yes. true_effect is what this design can show. false_positive_rate is the "
+    "rule's rate when there is nothing to find. Among the yeses, sign_error is the share in the "
+    "wrong direction and exaggeration is the estimate's size over the truth's."
 )
 
 
@@ -58,7 +58,10 @@ def findings(
     elif len(cells) == 1:
         answer = f"The power is {sentence(0)}."
     else:
-        answer = f"Power runs from {sentence(summary.power.idxmin())} to {sentence(summary.power.idxmax())}."
+        answer = (
+            f"Power runs from {sentence(summary.power.idxmin())} to "
+            f"{sentence(summary.power.idxmax())}."
+        )
     described = "; or ".join(dict.fromkeys(rule.describe() for rule in rules))
     answer += f" The rule: {described}.{caution(jobs)}"
 
@@ -71,7 +74,10 @@ def findings(
         )
         page.table(summary, CAPTION)
 
-    methods = f"Power is the share of converged replications in which {described}. Failed fits were counted and never redrawn."
+    methods = (
+        f"Power is the share of converged replications in which {described}. Failed fits were "
+        "counted and never redrawn."
+    )
     return Findings(
         answer,
         {"summary": summary, "replications": over_cells(cells, each)},
@@ -108,7 +114,7 @@ def caution(jobs: list[Any]) -> str:
 
 
 def _errors(job: Any, rule: Rule, table: pd.DataFrame) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     if "against" in table:
         figures |= metrics.mean("against", table.against) | metrics.mean(
             "undecided", 1 - table.against - table.decision

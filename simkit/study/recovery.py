@@ -80,8 +80,8 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
     if len(summary):
         worst = summary.loc[summary.coverage.idxmin()]
         answer = (
-            f"The 95% intervals covered the truth {summary.coverage.mean():.0%} of the time on average, "
-            f"and least often for {worst.parameter} ({worst.coverage:.0%})."
+            f"The 95% intervals covered the truth {summary.coverage.mean():.0%} of the time on "
+            f"average, and least often for {worst.parameter} ({worst.coverage:.0%})."
         )
 
     def describe(page: "Page") -> None:
@@ -98,14 +98,19 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
         page.heading("Individuals")
         page.table(
             tables["individuals"],
-            "Correlations are with the truth, among true learners where only they have the effect. A person is called a learner when p_learner is over 0.5.",
+            "Correlations are with the truth, among true learners where only they have the "
+            "effect. A person is called a learner when p_learner is over 0.5.",
         )
         page.table(
             tables["classification"],
-            "Calibration: of the people given a p_learner in each range, the share who truly learn.",
+            "Calibration: of the people given a p_learner in each range, the share who truly "
+            "learn.",
         )
 
-    methods = "Bias and RMSE are those of the posterior mean; coverage and width are those of the 95% interval."
+    methods = (
+        "Bias and RMSE are those of the posterior mean; coverage and width are those of the 95% "
+        "interval."
+    )
     return Findings(answer, tables, describe, [methods])
 
 
@@ -117,7 +122,8 @@ def _figures(
     if scorable:
         page.figure(
             f"population-{number}",
-            f"True against recovered: each replication's estimate and 95% interval; orange is the truth.{where}",
+            "True against recovered: each replication's estimate and 95% interval; orange is the "
+            f"truth.{where}",
             *(partial(plots.estimates, rows) for rows in scorable),
             size=(8.4, 1.9 * -(-len(scorable) // 4)),
             columns=4,

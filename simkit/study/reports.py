@@ -21,8 +21,9 @@ def report(prepared: Prepared, result: xr.DataTree, found: Findings, line: str) 
     failed = replications[~replications.converged.astype(bool)]
     if len(failed):
         page.warning(
-            f"{count(len(failed), 'replication')} of {len(replications):,} failed or did not converge, and none was "
-            "redrawn. Look at one with --replay. Raising max_draws in [analysis] gives slow fits more time."
+            f"{count(len(failed), 'replication')} of {len(replications):,} failed or did not "
+            "converge, and none was redrawn. Look at one with --replay. Raising max_draws in "
+            "[analysis] gives slow fits more time."
         )
         page.table(
             failed.filter([*prepared.cells[0].axes, "replication", "min_ess", "max_rhat", "error"])

@@ -53,8 +53,9 @@ def forecast(prepared: Prepared, runner: Runner) -> Findings:
         else count(int(np.ceil(seconds / 60)), "minute")
     )
     answer = (
-        f"The study is valid: {count(len(prepared.cells), 'cell')}, with {count(table.to_compute.sum(), 'replication')} "
-        f"left to compute. On {count(workers, 'worker')} like this one, expect roughly {duration}"
+        f"The study is valid: {count(len(prepared.cells), 'cell')}, with "
+        f"{count(table.to_compute.sum(), 'replication')} left to compute. On "
+        f"{count(workers, 'worker')} like this one, expect roughly {duration}"
         + (f" and {memory / 1e9:.1f} GB of memory." if np.isfinite(memory) else ".")
     )
     return Findings(answer, {"forecast": table}, lambda page: None, [])
@@ -72,8 +73,14 @@ def replay(prepared: Prepared, cell: int | None, number: int) -> tuple[Findings,
         "trials": job.to_table(trials.isel(replication=0, drop=True)),
     }
     where = cell_name(prepared.cells[index].axes)
-    answer = f"Replication {number}{f' of {where}' * bool(where)} was simulated and analysed again; its trials are in trials.csv."
-    note = "data_checksum equals that in the study's replications.csv. results.nc holds this record, then the trials with their truth."
+    answer = (
+        f"Replication {number}{f' of {where}' * bool(where)} was simulated and analysed again; "
+        "its trials are in trials.csv."
+    )
+    note = (
+        "data_checksum equals that in the study's replications.csv. results.nc holds this "
+        "record, then the trials with their truth."
+    )
     return Findings(answer, tables, lambda page: page.table(tables["replications"], note), []), [
         record,
         trials,
@@ -102,7 +109,10 @@ def decide(
         "decision": outcome.assign(converged=record.converged.values),
         "replications": status(record),
     }
-    answer = f"{'Yes' if outcome.decision.item() else 'No'}: in these data, the rule is {'' if outcome.decision.item() else 'not '}met. The rule: {rule.describe()}."
+    answer = (
+        f"{'Yes' if outcome.decision.item() else 'No'}: in these data, the rule is "
+        f"{'' if outcome.decision.item() else 'not '}met. The rule: {rule.describe()}."
+    )
     if not record.converged.item():
         answer = f"Not converged, so do not rely on this. {answer}"
 

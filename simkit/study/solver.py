@@ -32,7 +32,7 @@ class Search:
         return sum(map(len, self.results.values()))
 
     def next_sizes(self) -> list[tuple[int, int]]:
-        """Where to spend how many replications next; nowhere, once the answer is surely out of range."""
+        """Where to spend how many replications; nowhere, once the answer is surely out of range."""
         if not self.results:
             return [
                 (self._rung(n), OPENING_REPLICATIONS)

@@ -75,7 +75,8 @@ def test_marginal_likelihood_agrees_with_sampling_from_the_prior(trials, compare
         np.exp(logs - brute).std() / np.sqrt(len(logs)), float(compared.log_marginal_mcse)
     )
     print(
-        f"\nlog marginal {float(compared.log_marginal):.2f}, brute force {brute:.2f}, combined error {error:.2f}"
+        f"\nlog marginal {float(compared.log_marginal):.2f}, brute force {brute:.2f}, combined "
+        f"error {error:.2f}"
     )
     assert error < 0.3
     assert abs(compared.log_marginal - brute) < 3 * error

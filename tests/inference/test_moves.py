@@ -1,7 +1,7 @@
 """Each move must leave the posterior invariant.
 
 Parameters drawn from the prior are an exact posterior draw for data simulated from them. So over
-many independent pairs, a correct move changes no statistic's mean. The pairs give the standard error.
+many independent pairs, a correct move changes no statistic's mean.
 """
 
 from functools import cache

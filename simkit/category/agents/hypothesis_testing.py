@@ -23,6 +23,7 @@ from simkit.category.agents.common import (
 from simkit.category.task import DIRECTION, FEATURES, IS_TARGET, KINDS
 from simkit.category.truth import Population
 
+PACE = 0.3  # of pace_sd, on the logits of dropping a rule and of trying a conjunction
 CANDIDATES = 3  # of which the first that fits the last tone is taken, or else the last
 FITTED = {"drop_probability": (0.05, 0.98), "conjunction_share": (0.02, 0.95)}
 
@@ -54,7 +55,7 @@ def traits(population: Population, person: Person) -> dict[str, np.ndarray]:
     salience = np.array([getattr(population, f"{feature}_salience") for feature in FEATURES])
     weight = (salience**NAMED).prod(1) * population.rising_preference**NAMES_RISING
     weight = weight * population.left_preference ** (person.left[:, None] == NAMES_TARGETS)
-    pace = population.pace_sd * person.noise("pace", "normal")
+    pace = PACE * population.pace_sd * person.noise("pace", "normal")
     joins = varied(population.conjunction_share, -pace)[:, None]
     chance = sum(
         share * weight * kind / (weight * kind).sum(1, keepdims=True)

@@ -10,6 +10,7 @@ from simkit.category.task import DIRECTION, IS_TARGET, KINDS
 from simkit.category.truth import Population
 
 STAGE_LIMITS = (0.65, 0.85)  # of true balanced accuracy; the second also gives the label
+PACE = 0.3  # of pace_sd, on the log learning rate
 FITTED = {"learning_rate": (0.003, 2)}
 INPUTS = np.column_stack([2.0 * KINDS - 1, np.ones(len(KINDS))])  # the last weight is a bias
 
@@ -18,7 +19,9 @@ def traits(population: Population, person: Person) -> dict[str, np.ndarray]:
     weights = np.zeros((len(person.left), INPUTS.shape[1]))
     weights[:, DIRECTION] = -np.log(population.rising_preference) / 2
     weights[:, -1] = np.log(population.left_preference) * (person.left - 0.5)
-    step = population.learning_rate * np.exp(-population.pace_sd * person.noise("pace", "normal"))
+    step = population.learning_rate * np.exp(
+        -PACE * population.pace_sd * person.noise("pace", "normal")
+    )
     return {"weights": weights, "step": step}
 
 
@@ -26,7 +29,7 @@ def play(traits: dict[str, Array], session: Session) -> Policy:
     inputs = jnp.asarray(INPUTS)
     targets = jnp.asarray(IS_TARGET)[session.configuration].T  # (kind, person)
 
-    def trial(weights: Array, now: tuple[Array, Array]) -> tuple[Array, tuple[Array, ...]]:
+    def trial(weights: Array, now: tuple[Array, Array]) -> tuple[Array, tuple[Array, Array, Array]]:
         kind, answered = now
         heard, every = inputs[kind].T, jax.nn.sigmoid(inputs @ weights)
         says_target = jax.nn.sigmoid((heard * weights).sum(0))

@@ -11,8 +11,8 @@ from simkit.category.truth import Population
 OWN_SD = 0.5  # of each stage's log length, beyond the person's pace
 FITTED = {  # what a pilot can inform, and within which range
     "learner_share": (0.02, 0.98),
-    "guessing_trials": (2, 300),
-    "one_feature_trials": (2, 300),
+    "guessing_trials": (0.5, 300),
+    "one_feature_trials": (0.5, 300),
     "stuck_guessing": (0.05, 0.95),
 }
 

@@ -1,0 +1,14 @@
+"""Can the calibration check fail? Run it on a sampler whose carry move has lost its Jacobian."""
+
+import tomllib
+from pathlib import Path
+
+import simkit
+from simkit.inference import population_moves
+
+population_moves.carry_jacobian = lambda old, new: 0.0
+
+study = tomllib.loads((Path(__file__).parents[1] / "studies" / "calibration.toml").read_text())
+# A broken sampler need not converge, so it is cut short. Other processes would not be broken.
+study = simkit.Study(**study | {"replications": 60, "analysis": {"max_draws": 2000}})
+print(simkit.show(simkit.run(study, workers=1)))
