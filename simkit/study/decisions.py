@@ -18,7 +18,7 @@ RULES: dict[str, tuple[type[Rule], ...]] = {
 
 
 def build(section: dict[str, Any], paradigm: str) -> Rule:
-    kinds: dict[str, Any] = {kind.name: kind for kind in [*RULES[paradigm], OwnRule]}
+    kinds: dict[str, Any] = {kind.name: kind for kind in RULES[paradigm]} | {OwnRule.name: OwnRule}
     settings = dict(section)
     name = settings.pop("rule", "custom" if "function" in settings else None)
     if name is None:

@@ -1,5 +1,7 @@
 """Error-driven learning: a weight for each feature, moved a little by each trial's feedback."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -29,7 +31,7 @@ def play(traits: dict[str, Array], session: Session) -> Policy:
     inputs = jnp.asarray(INPUTS)
     targets = jnp.asarray(IS_TARGET)[session.configuration].T  # (kind, person)
 
-    def trial(weights: Array, now: tuple[Array, Array]) -> tuple[Array, tuple[Array, Array, Array]]:
+    def trial(weights: Array, now: Any) -> tuple[Array, Any]:
         kind, answered = now
         heard, every = inputs[kind].T, jax.nn.sigmoid(inputs @ weights)
         says_target = jax.nn.sigmoid((heard * weights).sum(0))
