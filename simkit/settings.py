@@ -91,6 +91,10 @@ def plain(value: Any, with_source: bool = False) -> Any:
         return [plain(item, with_source) for item in value]
     if hasattr(value, "tolist"):
         return value.tolist()
+    if with_source and hasattr(value, "to_dict") and not isinstance(value, type):
+        return plain(value.to_dict(), with_source)
+    if with_source and hasattr(value, "__wrapped__"):
+        value = inspect.unwrap(value)
     if inspect.isfunction(value):
         name = f"{value.__module__}:{value.__qualname__}"
         return _source(value, set()) if with_source and not name.startswith("simkit.") else name
@@ -119,8 +123,15 @@ def _source(function: Any, seen: set[Any]) -> Any:
                 used |= {f"{name}.{k}": v for k, v in vars(module).items() if k in names}
 
     def described(value: Any) -> Any:
+        value = inspect.unwrap(value) if callable(value) else value
         if inspect.isfunction(value) and _is_users(inspect.getmodule(value)):
             return _source(value, seen)
+        if inspect.isclass(value) and _is_users(inspect.getmodule(value)):
+            return [
+                _source(method, seen)
+                for method in vars(value).values()
+                if inspect.isfunction(method)
+            ]
         return getattr(value, "__qualname__", None) or plain(value, True)
 
     def constant(value: Any) -> str:

@@ -32,6 +32,10 @@ USUAL_GROUPS = ("configuration", "button", "group")
 DIMS = ("participant", "trial")
 SPLIT = "select one with --where '{column}={value}'"
 TARGET, OTHER = ("target",), ("nontarget", "nottarget", "distractor", "other")
+SPELLINGS = {
+    "button": {"left": "left", "right": "right"},  # in any case
+    "configuration": {f"{number}.0": number for number in "1234"},
+}
 UNANSWERED = dict.fromkeys(("timeout", "time-out", "too slow", "no response"), "")
 
 
@@ -116,12 +120,10 @@ def _from_table(table: Table, reading: CategoryReading, groups: Sequence[str] | 
     trials = trials_dataset(arrays[0], arrays[1], ids)
     for name in groups:
         remedy = f"A person belongs to one group. Select with --where '{name}=...'."
-        labels = table.per_person(name, table.text(name), person, remedy)
+        labels = table.per_person(
+            name, table.recoded(name, SPELLINGS.get(name, {})).text(name), person, remedy
+        )
         table.complete(name, labels[person])
-        if name == "button":
-            labels = np.array(
-                [x.casefold() if x.casefold() in ("left", "right") else x for x in labels], object
-            )
         if name in (*DIMS, "target", "response", "learner") or len(set(labels)) > MAX_GROUPS:
             raise InputError(
                 f"Column {name!r} cannot serve as a grouping, which has at most {MAX_GROUPS} "

@@ -2,6 +2,7 @@ from . import plots as plots
 from .design import Design as Design
 from .model import Curve as Curve
 from .model import Effect as Effect
+from .model import Members as Members
 from .model import Model as Model
 from .model import Unit as Unit
 from .scale import Scale as Scale

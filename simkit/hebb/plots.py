@@ -80,8 +80,10 @@ def _predicted(result: xr.DataTree, ax: Axes, source: str, statistic: str, dim: 
         ax.fill_between(checks[dim].values, lower, upper, color=colour, alpha=0.22, linewidth=0)
         observed = checks[f"observed_{statistic}"].values[:, side]
         ax.plot(checks[dim].values, observed, marker, color=colour, markersize=3.5, label=label)
-    ax.set_title(f"Predicted by the {source}")
-    ax.legend()
+    ax.set_title(f"The {source}", loc="left")
+    ax.legend(
+        loc="lower right", bbox_to_anchor=(1, 0.98), ncols=2, columnspacing=0.5, handletextpad=0
+    )
 
 
 @plot

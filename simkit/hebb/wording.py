@@ -119,11 +119,17 @@ def what_was_read(trials: xr.Dataset) -> list[str]:
     lengths = count(items[0], "item") if len(items) == 1 else f"{items[0]} to {items[-1]} items"
     text = (
         f"{count(people, 'person', 'people')}, {cycles} cycles and {count(seen.sum(), 'trial')} "
-        f"({seen[..., -1].sum():,} of the repeated list) of {lengths}. Missing: "
-        f"{count((~seen[..., -1]).sum(), 'trial')} of the repeated list, and "
-        f"{count((~seen[..., :-1]).sum(), 'filler')} short of {seen.shape[-1] - 1} a cycle. "
-        f"{count((~seen[:, -1].any(-1)).sum(), 'person', 'people')} had no trial in the last cycle."
+        f"({seen[..., -1].sum():,} of the repeated list) of {lengths}. "
     )
+    if seen.all():
+        text += "Nothing is missing."
+    else:
+        text += (
+            f"Missing: {count((~seen[..., -1]).sum(), 'trial')} of the repeated list, and "
+            f"{count((~seen[..., :-1]).sum(), 'filler')} short of {seen.shape[-1] - 1} a cycle. "
+            f"{count((~seen[:, -1].any(-1)).sum(), 'person', 'people')} had no trial in the last "
+            "cycle."
+        )
     if excluded := trials.attrs.get("excluded"):
         text += f" The exclusion rules left out {count(excluded, 'person', 'people')} more."
     if "group" in trials:

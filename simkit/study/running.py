@@ -98,6 +98,14 @@ def run(
                 "data": data if isinstance(data, str | Path) else None,
             }
             line = command_line("run", source, output, **more, **reading)
+            if source is study:
+                options = "".join(
+                    f", {k}={x!r}" for k, x in (more | reading).items() if x is not None
+                )
+                line = (
+                    f"simkit.run(simkit.Study(**{plain(study.given())!r}), "
+                    f"{str(output)!r}{options})"
+                )
             report = partial(reports.report, prepared, result, found, line)
             folder.save(
                 result,

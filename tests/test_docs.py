@@ -1,0 +1,72 @@
+"""Run the manual's examples as a reader would, each page in an empty folder."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import simkit
+from simkit.cli.main import main
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def follow(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def page(name):
+        text, names = (ROOT / "docs" / name).read_text("utf-8"), {"__name__": "__main__"}
+        for block in re.finditer(r"```(sh|python|toml)\n(.*?)```", text, re.DOTALL):
+            language, code = block.groups()
+            if language == "toml":
+                Path(re.findall(r"Save this as `(.+?)`", text[: block.start()])[-1]).write_text(
+                    code
+                )
+            elif language == "python":
+                exec(code, names)
+            else:
+                for line in code.replace("\\\n", "").splitlines():
+                    assert main(shlex.split(line)[1:]) == 0, line
+        return names
+
+    return page
+
+
+def test_hebb_tutorial(follow):
+    follow("tutorial-hebb.md")
+    assert pd.read_csv("plan/summary.csv").cheapest.sum() == 1
+    assert len(pd.read_csv("plan/data/decision.csv")) == 1
+    assert pd.read_csv("study/contrasts.csv").set_index("quantity").loc["learner_share", "mean"] > 0
+
+
+def test_category_tutorial(follow):
+    summary = follow("tutorial-category.md")["summary"]
+    assert summary.learners_lost.is_monotonic_decreasing
+    assert summary.power.iloc[0] < summary.power.iloc[-1]
+
+
+def test_own_model(follow):
+    names = follow("own-model.md")
+    limit = simkit.table(names["fit"], "population").set_index("parameter").loc["limit_mean"]
+    assert abs(limit["mean"] - 2) < 3.5 * limit.sd
+    assert simkit.table(names["comparison"], "comparison").model[0] == "saturating"
+    assert "limit_sd" in set(pd.read_csv("recovery/summary.csv").parameter)
+
+
+def test_api(follow):
+    assert follow("api.md")["fits"].attrs["converged"]
+    assert Path("aligned.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([\w/.-]*\.md)?(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        headings = re.findall(
+            r"^#+ (.*)", (page.parent / (file or page.name)).read_text("utf-8"), re.MULTILINE
+        )
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
