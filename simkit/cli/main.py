@@ -1,6 +1,7 @@
 """Hand parsed arguments to the Python function of the same name."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -79,4 +80,7 @@ def _datasets(name: str | None = None, output: str | None = None) -> int:
 def _say(text: str) -> None:
     """A console that lacks a letter shows a question mark."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+    try:
+        print(text.encode(encoding, "replace").decode(encoding), flush=True)
+    except BrokenPipeError:  # as under `| head`; the results are written by now
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
