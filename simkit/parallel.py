@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import cloudpickle
 import loky
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn
 
 from simkit import clock
 from simkit.errors import InputError
@@ -57,9 +57,10 @@ def run_tasks(
     else:
         finished = _on_processes(function, tasks, count_workers(workers))
     console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    columns = (SpinnerColumn(), *Progress.get_default_columns(), MofNCompleteColumn())
     total, done, last_line = sum(map(size, tasks)), 0, time.monotonic()
-    hidden = not (progress and len(tasks) > 1)
+    # A lone task has no time left to show, but a spinner says that it is alive.
+    hidden = not (progress and len(tasks) > (0 if console.is_terminal else 1))
     with Progress(*columns, console=console, disable=hidden, speed_estimate_period=600) as bar:
         row = bar.add_task(label, total=total)
         for task, result in finished:

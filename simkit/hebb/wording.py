@@ -77,8 +77,8 @@ def _compared(tree: xr.DataTree) -> str:
     text = f"The chosen model is {chosen.model}"
     if chosen.model != best.model:
         text += (
-            f": {best.model} is ahead by only {-chosen.difference:.1f} "
-            f"(SE {chosen.difference_se:.1f}) in predictive accuracy"
+            f": {best.model} is ahead by {-chosen.difference:.1f} "
+            f"(SE {chosen.difference_se:.1f}) in predictive accuracy, too little to prefer it"
         )
     else:
         second = models.iloc[1]

@@ -125,6 +125,9 @@ def _pseudo_likelihood(
     slope = np.nan_to_num(np.stack([scores[name] for name in block]).T.astype(float))
     # Draws with a tiny SD have huge posterior slopes, and would add only noise.
     weight = weight * np.minimum(1, variance / np.median(variance, 0)).min(-1, keepdims=True)
+    if model.anchor:  # where its SD is tiny, float32 turns the slope through it into noise too
+        anchored = draws.sd[model.anchor.effect][:, None].astype(float) ** 2
+        weight *= np.minimum(1, anchored / np.median(anchored))
     weight /= weight.sum(1, keepdims=True) + 1e-9
     average = (weight * slope).sum(1, keepdims=True)
     curvature = (weight * (slope - average)).mT @ (slope - (values - mean) / variance)

@@ -12,7 +12,8 @@ from simkit.hebb.summaries import INTERVAL
 from simkit.study import hebb_scoring, metrics, plots
 from simkit.study.findings import Findings, cell_name, counts, over_cells, status, usable
 from simkit.study.grid import Cell
-from simkit.study.hebb_job import RANKS, HebbJob, rank_draws
+from simkit.study.hebb_job import HebbJob
+from simkit.study.hebb_records import RANKS, rank_draws
 
 if TYPE_CHECKING:
     from simkit.report.page import Page

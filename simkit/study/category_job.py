@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
-from sklearn.metrics import adjusted_rand_score
 
 from simkit import __version__
 from simkit.category import wording
@@ -15,20 +14,19 @@ from simkit.category.analysis import Analysis
 from simkit.category.classifiers import train
 from simkit.category.design import Design
 from simkit.category.early import recalls
-from simkit.category.performance import COEFFICIENTS
 from simkit.category.pipeline import Pipeline, fit_markov_together
 from simkit.category.simulator import simulate_world
 from simkit.category.truth import NEUTRAL, Truth, World, resolve
 from simkit.data import category as category_data
 from simkit.data.reading import CategoryReading
-from simkit.errors import InputError, TooLittleData
+from simkit.errors import InputError
 from simkit.settings import fingerprint, plain
+from simkit.study import category_records
 from simkit.study.grid import Cell
 from simkit.study.records import gathered, guarded
 
 Method = Literal["people", "early", "shuffled", "benchmark"]
 FRESH_PEOPLE = 2000
-EARLY = ["balanced_accuracy", "lower", "upper"]
 
 
 @dataclass(frozen=True)
@@ -125,14 +123,14 @@ class CategoryJob:
 
     def _record(self, run: Pipeline, number: int) -> xr.Dataset:
         if self.method == "people":
-            return _people(run)
+            return category_records.people(run)
         if self.method != "benchmark":
-            return _early(run, shuffled=self.method == "shuffled")
-        record = _state_recovery(run)
+            return category_records.early(run, shuffled=self.method == "shuffled")
+        record = category_records.state_recovery(run)
         # Too few non-learners for the folds is no reason to lose the states.
         with guarded():
-            record = record.merge(_early(run))
-            record["shuffled"] = _early(run, shuffled=True).balanced_accuracy
+            record = record.merge(category_records.early(run))
+            record["shuffled"] = category_records.early(run, shuffled=True).balanced_accuracy
             record["fresh"] = (("classifier", "trials"), self._on_fresh_people(run, number))
         with guarded():
             null = self.without_effect(None).simulate([number]).isel(replication=0, drop=True)
@@ -207,55 +205,3 @@ def build(cell: Cell, method: Method, seed: int) -> CategoryJob:
         sum(design.sizes(list(world.values)).values()), max(design.trials, world.trials)
     )
     return CategoryJob(method, design, world, analysis, seed)
-
-
-def _people(run: Pipeline) -> xr.Dataset:
-    """What the tests between groups need, so that another test needs no new simulation."""
-    record = xr.Dataset({name: ("participant", labels) for name, labels in run.groups.items()})
-    record["high_share"] = (
-        ("period", "participant", "coefficient"),
-        run.high_shares.astype(np.float32),
-    )
-    with guarded():
-        has_label = "learner" in run.trials and not run.analysis.derive_label
-        record["learner"] = (
-            "participant",
-            run.trials.learner.values if has_label else run.labelled.label,
-        )
-    return record.assign_coords(participant=run.trials.participant.values)
-
-
-def _early(run: Pipeline, shuffled: bool = False) -> xr.Dataset:
-    table = run.detection(shuffled).early
-    names, cuts = table.classifier.unique(), table.trials.unique()
-    figures = {
-        name: (("classifier", "trials"), table[name].to_numpy().reshape(len(names), -1))
-        for name in EARLY
-    }
-    return xr.Dataset(figures, {"classifier": np.array(names, object), "trials": cuts})
-
-
-def _state_recovery(run: Pipeline) -> xr.Dataset:
-    if (run.gaussian_state < 0).all():
-        raise TooLittleData("There were too few different block scores for states.")
-    true = run.block_states(
-        np.stack([run.trials[f"true_{name}"].values for name in COEFFICIENTS], -1)
-    )
-    gaussian, top = run.gaussian_state, run.analysis.states - 1
-    found = {
-        "gmm": np.select([gaussian < 1, gaussian < top], [gaussian, 1], 2)
-    } | run.rival_states()
-    pairs = [
-        [(x[..., i][true[..., i] >= 0], true[..., i][true[..., i] >= 0]) for i in range(2)]
-        for x in found.values()
-    ]
-    error = np.abs(run.markov.learning_trial(run.lengths) - run.trials.true_learning_trial.values)
-    dims = ("method", "coefficient")
-    return xr.Dataset(
-        {
-            "agreement": (dims, [[(a == b).mean() for a, b in row] for row in pairs]),
-            "adjusted_rand": (dims, [[adjusted_rand_score(a, b) for a, b in row] for row in pairs]),
-            "learning_trial_error": np.nanmedian(error) if np.isfinite(error).any() else np.nan,
-        },
-        {"method": np.array(list(found), object), "coefficient": np.array(COEFFICIENTS, object)},
-    )

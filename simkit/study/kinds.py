@@ -16,7 +16,7 @@ from simkit.study import (
     category_job,
     decisions,
     grid,
-    hebb_job,
+    hebb_setup,
     identifiability,
     model_recovery,
     plan,
@@ -105,7 +105,7 @@ def prepare(study: Study, folder: Path) -> Prepared:
         KINDS[study.paradigm, study.kind].METHOD
     ] * len(cells)
     if study.paradigm == "hebb":
-        jobs: list[Any] = hebb_job.build_all(cells, methods, study.seed)
+        jobs: list[Any] = hebb_setup.build_all(cells, methods, study.seed)
     else:
         jobs = [
             category_job.build(cell, method, study.seed)

@@ -1,5 +1,6 @@
 import json
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,11 +8,14 @@ import xarray as xr
 from scipy import integrate, stats
 
 import simkit
-from simkit import InputError
+from simkit import InputError, compiling
 from simkit.data.hebb import to_table
-from simkit.hebb import Design, Truth
-from simkit.hebb.analysis import Selection
+from simkit.hebb import Design, Truth, models
+from simkit.hebb.analysis import FitSettings, Selection
+from simkit.hebb.estimation import estimate
 from simkit.hebb.selection import select
+from simkit.inference import chains, tuning
+from simkit.inference.batching import drive
 
 SMALL = {"cycles": 10, "fillers": 2, "items": 8}
 UNMISTAKABLE = {
@@ -249,3 +253,22 @@ def test_exclusion_rules(small_trials):
 def test_bad_settings_are_refused(small_trials, settings, message):
     with pytest.raises(InputError, match=message):
         simkit.fit(small_trials, **settings)
+
+
+def test_a_warm_up_draw_with_a_vanishing_sd_does_not_spoil_the_tuning(small_trials):
+    settings = FitSettings(likelihood="binomial")
+    ((_, fit),) = drive(
+        [estimate(models.NO_LEARNING, small_trials, settings, np.random.default_rng(0))], 1
+    )
+    draws = chains.thinned(fit.posterior.kept, np.arange(32))
+
+    def precision(slopes):
+        tuned = tuning.first_tuning(fit.sampled, fit.problem, draws)
+        return (
+            tuning.retune(fit.sampled, fit.problem, tuned, draws, slopes).pseudo["trend",].precision
+        )
+
+    slopes = jax.tree.map(np.array, compiling.call(tuning.scores, fit.sampled, fit.problem, draws))
+    usual = precision(slopes)
+    draws.sd["baseline"][0], slopes["trend"][0] = 1e-6, 1e3
+    assert precision(slopes).mean() < 2 * usual.mean()

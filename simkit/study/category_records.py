@@ -1,0 +1,64 @@
+"""What a study keeps of each category analysis."""
+
+import numpy as np
+import xarray as xr
+from sklearn.metrics import adjusted_rand_score
+
+from simkit.category.performance import COEFFICIENTS
+from simkit.category.pipeline import Pipeline
+from simkit.errors import TooLittleData
+from simkit.study.records import guarded
+
+EARLY = ["balanced_accuracy", "lower", "upper"]
+
+
+def people(run: Pipeline) -> xr.Dataset:
+    """What the tests between groups need, so that another test needs no new simulation."""
+    record = xr.Dataset({name: ("participant", labels) for name, labels in run.groups.items()})
+    record["high_share"] = (
+        ("period", "participant", "coefficient"),
+        run.high_shares.astype(np.float32),
+    )
+    with guarded():
+        has_label = "learner" in run.trials and not run.analysis.derive_label
+        record["learner"] = (
+            "participant",
+            run.trials.learner.values if has_label else run.labelled.label,
+        )
+    return record.assign_coords(participant=run.trials.participant.values)
+
+
+def early(run: Pipeline, shuffled: bool = False) -> xr.Dataset:
+    table = run.detection(shuffled).early
+    names, cuts = table.classifier.unique(), table.trials.unique()
+    figures = {
+        name: (("classifier", "trials"), table[name].to_numpy().reshape(len(names), -1))
+        for name in EARLY
+    }
+    return xr.Dataset(figures, {"classifier": np.array(names, object), "trials": cuts})
+
+
+def state_recovery(run: Pipeline) -> xr.Dataset:
+    if (run.gaussian_state < 0).all():
+        raise TooLittleData("There were too few different block scores for states.")
+    true = run.block_states(
+        np.stack([run.trials[f"true_{name}"].values for name in COEFFICIENTS], -1)
+    )
+    gaussian, top = run.gaussian_state, run.analysis.states - 1
+    found = {
+        "gmm": np.select([gaussian < 1, gaussian < top], [gaussian, 1], 2)
+    } | run.rival_states()
+    pairs = [
+        [(x[..., i][true[..., i] >= 0], true[..., i][true[..., i] >= 0]) for i in range(2)]
+        for x in found.values()
+    ]
+    error = np.abs(run.markov.learning_trial(run.lengths) - run.trials.true_learning_trial.values)
+    dims = ("method", "coefficient")
+    return xr.Dataset(
+        {
+            "agreement": (dims, [[(a == b).mean() for a, b in row] for row in pairs]),
+            "adjusted_rand": (dims, [[adjusted_rand_score(a, b) for a, b in row] for row in pairs]),
+            "learning_trial_error": np.nanmedian(error) if np.isfinite(error).any() else np.nan,
+        },
+        {"method": np.array(list(found), object), "coefficient": np.array(COEFFICIENTS, object)},
+    )
