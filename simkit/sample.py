@@ -1,6 +1,6 @@
 """The people of an experiment: how many, their random numbers, and who is excluded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from simkit.data.reading import MAX_GROUPS, MAX_PARTICIPANTS
 from simkit.errors import InputError, unknown
-from simkit.settings import Settings, fingerprint, load_object
+from simkit.settings import Proportion, Settings, fingerprint, load_object
 
 People = Annotated[int, Field(ge=1, le=MAX_PARTICIPANTS)]
 MAX_SIMULATED_TRIALS = 400_000_000
@@ -23,10 +23,19 @@ class Sample(Settings):
     """People in each group, instead."""
     allocation: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
     """GROUP=WEIGHT: relative sizes, for unequal groups. A group not named has weight 1."""
+    missing: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """The probability that a trial is lost."""
+    dropout: Proportion = 0.0
+    """The probability that a person leaves early, at a random point."""
 
     def model_post_init(self, context: Any) -> None:
         if self.participants and self.participants_per_group:
             raise InputError("Give participants or participants_per_group, not both.")
+
+    def last_completed(self, steps: int, uniform: Callable[[str], np.ndarray]) -> np.ndarray:
+        """Each person's last cycle or trial. `uniform(purpose)` gives a number for each of them."""
+        leaves = uniform("dropout") < self.dropout
+        return np.where(leaves, np.floor(1 + uniform("leaving") * (steps - 1)), steps)
 
     def sizes(self, groups: Sequence[str]) -> dict[str, int]:
         for name in self.allocation.keys() - set(groups):

@@ -47,7 +47,7 @@ def simulate_world(
     cells = {group: design.allocate(size) for group, size in sizes.items()}
     # The length is left out, so that a shortened session is the beginning of the full one.
     setting = fingerprint(design.replace(trials=length), world, purpose)
-    parts, step = [], max(AT_ONCE // people, 1)
+    parts, left_early, step = [], [], max(AT_ONCE // people, 1)
     for start in range(0, len(numbers), step):
         inputs = joined(
             [
@@ -65,6 +65,7 @@ def simulate_world(
             ]
         )
         parts.append(_played(world.learners, inputs) | {"tone": inputs["tone"].astype(np.uint8)})
+        left_early.append(inputs["left_early"])
     found = {name: x.reshape(len(numbers), people, length) for name, x in joined(parts).items()}
 
     cell = np.concatenate(list(cells.values()))
@@ -77,7 +78,11 @@ def simulate_world(
     trials = trials.assign(
         configuration=("participant", (cell // 2 + 1).astype(str).astype(object)),
         button=("participant", np.array(["left", "right"], object)[cell % 2]),
-        learner=(by_person, learned[..., -1].astype(float)),
+        # Someone who left was never asked.
+        learner=(
+            by_person,
+            np.where(np.concatenate(left_early).reshape(since.shape), np.nan, learned[..., -1]),
+        ),
         true_learning_trial=(by_person, np.where(learned[..., -1], since, np.nan)),
     )
     if list(sizes) != [""]:
@@ -108,7 +113,13 @@ def _inputs(
         "latency", "normal"
     )
     left_odds = np.sqrt(population.left_preference)
+    last = design.last_completed(design.trials, lambda purpose: noise(purpose, "uniform"))
+    lost = (np.arange(length) >= last[:, None]) & (last < design.trials)[:, None]
+    if design.missing:
+        lost |= rng.uniform(size=lost.shape) < design.missing
     return {
+        "lost": lost,
+        "left_early": last < design.trials,
         "traits": BY_NAME[world.learners].traits(population, person),
         "configuration": person.configuration,
         "tone": task.draw_tones(person.configuration, length, design.min_targets, rng),
@@ -139,9 +150,12 @@ def _play(learners: str, inputs: dict[str, Any]) -> dict[str, Array]:
     )
     policy = BY_NAME[learners].play(inputs["traits"], session)
     says_target = choice < (1 - lapse) * policy.says_target + lapse * bias
+    lost = inputs["lost"].T  # from the record, though the person may have heard it
     found = {
-        "target": jnp.asarray(task.IS_TARGET)[inputs["configuration"], kind],
-        "response": jnp.where(session.answered, says_target, jnp.nan),
+        "target": jnp.where(
+            lost, jnp.nan, jnp.asarray(task.IS_TARGET)[inputs["configuration"], kind]
+        ),
+        "response": jnp.where(session.answered & ~lost, says_target, jnp.nan),
         # Given an answer in time.
         "true_sensitivity": (1 - lapse) * policy.hit + lapse * bias,
         "true_specificity": (1 - lapse) * policy.rejection + lapse * (1 - bias),

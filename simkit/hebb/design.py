@@ -7,7 +7,6 @@ from pydantic import Field
 from simkit.data.reading import MAX_CYCLES, MAX_FILLERS, MAX_ITEMS
 from simkit.hebb.analysis import Chance
 from simkit.sample import Sample
-from simkit.settings import Proportion
 
 
 class Design(Sample):
@@ -19,10 +18,6 @@ class Design(Sample):
     """The list length."""
     chance: Chance = 0.0
     """The accuracy of guessing."""
-    missing: Chance = 0.0
-    """The probability that a trial is lost."""
-    dropout: Proportion = 0.0
-    """The probability that a person leaves early, after any cycle but the last."""
 
     @property
     def trials(self) -> int:

@@ -50,8 +50,7 @@ def simulate_world(design: Design, world: World, numbers: Sequence[int], seed: i
         accuracy = model.accuracy(effects, member, cycles, world.scale)
         items = np.full(scores.shape, design.items)
         scores[:] = draw_scores(accuracy, items, population["item_correlation"][group], rng)
-        leaves = each_person("dropout", "uniform") < design.dropout
-        last = np.where(leaves, 1 + each_person("leaving", "uniform") * (design.cycles - 1), np.inf)
+        last = design.last_completed(design.cycles, lambda purpose: each_person(purpose, "uniform"))
         scores[cycles > last[:, None]] = np.nan
         if design.missing:
             scores[rng.uniform(size=scores.shape) < design.missing] = np.nan

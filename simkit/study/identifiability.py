@@ -1,6 +1,7 @@
 """Identifiability: where in a grid of designs and truths each parameter can be learned."""
 
 import itertools
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,9 +10,8 @@ import xarray as xr
 
 from simkit.hebb.estimation import priors_of
 from simkit.inference.priors import distribution
-from simkit.report.figures import heatmap
-from simkit.study import hebb_scoring, metrics, recovery
-from simkit.study.findings import Findings, cell_name, counts, over_cells, status, usable
+from simkit.study import hebb_scoring, metrics, plots, recovery
+from simkit.study.findings import Findings, counts, over_cells, status, usable
 from simkit.study.grid import Cell
 from simkit.study.hebb_job import HebbJob
 
@@ -43,14 +43,12 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
 
     def describe(page: "Page") -> None:
         page.heading("The map")
-        rows = [table.set_index("parameter").contraction for table in summaries]
-        matrix = pd.DataFrame(rows, [cell_name(cell.axes) or "this design" for cell in cells])
         page.figure(
             "map",
             "Contraction is the share of the prior's variance that the data remove. From "
             f"{LEARNABLE} a parameter counts as learnable.",
-            lambda ax: heatmap(ax, matrix, "Contraction"),
-            size=(10, np.clip(1.8 + 0.3 * len(matrix), 3, 30)),
+            partial(plots.contraction, tables["summary"]),
+            size=(10, np.clip(1.8 + 0.3 * len(cells), 3, 30)),
         )
         page.table(
             tables["summary"], "High contraction with low coverage means confident and wrong."

@@ -1,14 +1,14 @@
 """Model recovery: which model is chosen when each one made the data."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simkit.report.figures import heatmap
-from simkit.study import metrics
-from simkit.study.findings import Findings, cell_name, counts, over_cells, status, usable
+from simkit.study import metrics, plots
+from simkit.study.findings import Findings, counts, over_cells, status, usable
 from simkit.study.grid import Cell
 from simkit.study.hebb_job import HebbJob
 
@@ -59,23 +59,11 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
 
     def describe(page: "Page") -> None:
         page.heading("The confusion matrix")
-        matrix = pd.DataFrame(
-            [{row["chosen"]: row["share"] for row in rows} for rows in summaries],
-            [
-                cell_name(cell.axes) or job.world.model.name
-                for cell, job in zip(cells, jobs, strict=True)
-            ],
-        )
-
-        def draw(ax: Any) -> None:
-            heatmap(ax, matrix, "Share of replications")
-            ax.set(xlabel="Chosen", ylabel="Generating")
-
         page.figure(
             "confusion",
             "How often each model was chosen.",
-            draw,
-            size=(7, np.clip(1.6 + 0.4 * len(matrix), 3, 30)),
+            partial(plots.confusion, tables["summary"]),
+            size=(7, np.clip(1.6 + 0.4 * len(cells), 3, 30)),
         )
         page.table(
             tables["summary"],

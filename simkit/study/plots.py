@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 
-from simkit.report.figures import BLUE, GREY, ORANGE, plot, series_style
+from simkit.report.figures import BLUE, GREY, ORANGE, heatmap, plot, series_style
 from simkit.study.findings import cell_name
 
 MAX_POINTS = 2000
@@ -106,3 +106,25 @@ def detection(rows: pd.DataFrame, ax: Axes, title: str = "") -> None:
         ax.plot(own.trials, own.cross_validated, linestyle="", fillstyle="none", **style)
     ax.set(xlabel="Trials seen", ylabel="Balanced accuracy", ylim=(0.45, 1.01), title=title)
     ax.legend(loc="lower right")
+
+
+@plot
+def confusion(summary: pd.DataFrame, ax: Axes) -> None:
+    """The summary of a model-recovery study."""
+    heatmap(ax, _by_cell(summary, "chosen", "share"), "Share of replications")
+    ax.set(xlabel="Chosen", ylabel="Generating")
+
+
+@plot
+def contraction(summary: pd.DataFrame, ax: Axes) -> None:
+    """The summary of an identifiability study."""
+    heatmap(ax, _by_cell(summary, "parameter", "contraction"), "Contraction")
+
+
+def _by_cell(summary: pd.DataFrame, columns: str, values: str) -> pd.DataFrame:
+    """A row for each cell, named by the columns that come before `columns`."""
+    axes = summary.loc[:, :columns].iloc[:, :-1]
+    if "model" in axes:
+        axes = axes.drop(columns="generating", errors="ignore")
+    names = [cell_name(axes.iloc[i].to_dict()) or "this design" for i in range(len(axes))]
+    return summary.assign(cell=names).pivot_table(values, "cell", columns, sort=False, dropna=False)

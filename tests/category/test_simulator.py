@@ -82,3 +82,13 @@ def test_the_deadline_sets_the_timeouts():
         .values
     )
     assert abs(lost.mean() - 0.5) < 4 * stats.sem(lost)
+
+
+def test_people_who_drop_out_have_no_later_trials_and_no_label():
+    trials = simkit.simulate(Design(participants=800, dropout=0.3), seed=1)
+    left = trials.target.isel(trial=-1).isnull().values
+    assert stats.binomtest(int(left.sum()), 800, 0.3).pvalue > 1e-4
+    assert (np.diff(trials.target.notnull().values.astype(int)) <= 0).all()
+    np.testing.assert_array_equal(trials.learner.isnull(), left)
+    lost = simkit.simulate(Design(missing=0.1), seed=1).target.isnull()
+    assert stats.binomtest(int(lost.sum()), lost.size, 0.1).pvalue > 1e-4
