@@ -45,5 +45,5 @@ def simulate(
     if output is not None:
         is_table = output.suffix == ".csv"
         content = outputs.csv_bytes(to_table(trials)) if is_table else stored.to_bytes(trials)
-        outputs.write(output.parent, {output.name: content})
+        outputs.write(output.parent, {output.name: content}, "simulate")
     return trials

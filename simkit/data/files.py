@@ -189,7 +189,8 @@ def _below_header(
     # Files joined end to end repeat their header.
     body = {number: row for number, row in numbered[index + 1 :] if row != written}
     header = [name.strip() for name in written]
-    if body and all(len(row) == len(header) + 1 and row[-1] for row in body.values()):
+    one_longer = all(len(row) == len(header) + 1 and row[-1] for row in body.values())
+    if body and one_longer and len({row[0] for row in body.values()}) == len(body):
         header = ["", *header]  # R writes no name above its row names
     for number, row in body.items():
         if len(row) > len(header) and "".join(row[len(header) :]).strip():

@@ -11,6 +11,7 @@ from simkit.data.table import Table, levels
 from simkit.errors import InputError
 
 CONDITION = ("condition", "session")
+MAX_SESSIONS = 12
 REPEATED_LIST = ("hebblist", "repeatedlist", "hebbid", "listid", "hebbset", "repeatedset")
 
 
@@ -60,7 +61,9 @@ def check_conditions(
     option: str,
 ) -> None:
     """Refuse conditions mixed within a person, among `rows`; note those mixed between people."""
-    settled = {table.column(name) for name in (*handled, *table.reading.pool)}
+    settled = {
+        table.column(name) for name in (*handled, *table.reading.pool, *table.reading.columns)
+    }
     for column in table.frame.columns:
         name = key(column)
         is_condition = name.startswith(CONDITION) or name in ("group", "cond")
@@ -68,7 +71,13 @@ def check_conditions(
             continue
         text = np.where(rows, table.text(column), "")
         found = [level for level in levels(text)[1] if level]
-        if len(found) < 2:
+        # With many values in each person it is a clock or a counter, whatever its name.
+        each = pd.Series(text)[rows].groupby(person[rows]).nunique()
+        if (
+            len(found) < 2
+            or (each > MAX_SESSIONS).any()
+            or (each == np.bincount(person[rows])[each.index]).all()
+        ):
             continue
         advice = split.format(column=column, value=found[0])
         table.per_person(

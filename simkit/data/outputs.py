@@ -1,6 +1,7 @@
 """Write results without ever replacing a file that someone else wrote or edited.
 
-Beside each file, `.simkit/<name>` holds the checksum of what simkit wrote there.
+Beside each file, `.simkit/<name>` holds the checksum of what simkit wrote there, and which
+command did.
 """
 
 import contextlib
@@ -46,18 +47,20 @@ def claim(folder: Path, names: Iterable[str]) -> None:
             )
 
 
-def write(folder: Path, files: Mapping[str, bytes], stale: Iterable[str] = ()) -> None:
-    """Write `files`, and remove those of `stale` that an earlier run left and this one lacks."""
+def write(
+    folder: Path, files: Mapping[str, bytes], command: str, stale: Iterable[str] = ()
+) -> None:
+    """Write `files`, and remove those of `stale` that this command left earlier and now lacks."""
     claim(folder, files)
     for name, content in files.items():
         path = folder / name
         # Both checksums are noted first, so that a crash in between disowns neither version.
         earlier = _checksum(path.read_bytes()) if path.exists() else ""
         _record(path).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(_record(path), f"{_checksum(content)} {earlier}".encode())
+        write_atomically(_record(path), f"{command} {_checksum(content)} {earlier}".encode())
         write_atomically(path, content)
     for name in set(stale) - files.keys():
-        if _is_ours(folder / name):
+        if _is_ours(folder / name) and _record(folder / name).read_text().split()[0] == command:
             (folder / name).unlink()
             _record(folder / name).unlink()
 

@@ -102,7 +102,7 @@ def datasets(name: str | None = None, output: str | Path | None = None) -> pd.Da
         output = Path(output)
         if output.suffix != ".csv":
             raise InputError(f"The output must end in .csv, unlike {output.name}.")
-        outputs.write(output.parent, {output.name: outputs.csv_bytes(table)})
+        outputs.write(output.parent, {output.name: outputs.csv_bytes(table)}, "datasets")
     return table
 
 

@@ -57,8 +57,8 @@ class ResultsFolder:
         files = {f"{name}.csv": outputs.csv_bytes(table) for name, table in tables.items()}
         files[self._netcdf] = stored.to_bytes(result)
         # The numbers go first, so that nothing in the report can lose them.
-        outputs.write(self.path, files, stale=self._names)
-        outputs.write(self.path, report().files())
+        outputs.write(self.path, files, self._command, stale=self._names)
+        outputs.write(self.path, report().files(), self._command)
         run = {
             "simkit_format": stored.FORMAT_VERSION,
             "command": self._command,
@@ -69,4 +69,6 @@ class ResultsFolder:
             "versions": {"simkit": __version__, "python": platform.python_version()}
             | {name: version(name) for name in LIBRARIES},
         }
-        outputs.write(self.path, {"run.json": json.dumps(run, indent=2).encode() + b"\n"})
+        outputs.write(
+            self.path, {"run.json": json.dumps(run, indent=2).encode() + b"\n"}, self._command
+        )

@@ -12,7 +12,7 @@ from simkit.study.spec import Study
 
 MAX_CELLS = 2_000
 SECTIONS = ("design", "truth", "analysis", "decision")
-LISTS = {"models", "contrast", "region", "begun_by", "groups", "classifiers", "targets_per_block"}
+LISTS = {"models", "contrast", "region", "begun_by", "groups", "classifiers"}
 OBJECTS = {"model", "models", "exclude", "function"}
 
 Address = tuple[str, ...]

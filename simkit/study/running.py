@@ -21,20 +21,12 @@ from simkit.study.runner import Runner
 from simkit.study.spec import Study
 from simkit.study.store import Store
 
-TABLES = (
-    "summary",
-    "replications",
-    "estimates",
-    "individuals",
-    "classification",
-    "tradeoffs",
-    "search",
-    "states",
-    "tests",
-    "early",
-    "decision",
-    "trials",
-)
+TABLES = {
+    "recovery": ["estimates", "individuals", "classification"],
+    "identifiability": ["tradeoffs"],
+    "benchmark": ["states", "early", "tests"],
+    "plan": ["search"],
+}
 MAX_FAILED = 0.1
 
 
@@ -72,10 +64,12 @@ def run(
     home = Path.cwd() if isinstance(study, Study) else Path(study).absolute().parent
     study = study if isinstance(study, Study) else spec.load(Path(study))
     path = None if output is None else Path(output)
+    tables = ["summary", *TABLES.get(study.kind, ())]
     if path and (replay is not None or data is not None):
         # A folder of its own, so that the study's results stay as they are.
         path /= "data" if replay is None else f"replay-{cell or 1}-{replay}"
-    folder = ResultsFolder(path, "run", TABLES, "results.nc") if path else None
+        tables = ["decision", "trials"]
+    folder = ResultsFolder(path, "run", [*tables, "replications"], "results.nc") if path else None
 
     from simkit.study import kinds, reports, single
 
@@ -92,20 +86,7 @@ def run(
             found, records = prepared.run(runner)
         result = _result(study, prepared.settings(), found, records)
         if folder:
-            more = {
-                "replay": replay,
-                "cell": cell,
-                "data": data if isinstance(data, str | Path) else None,
-            }
-            line = command_line("run", source, output, **more, **reading)
-            if source is study:
-                options = "".join(
-                    f", {k}={x!r}" for k, x in (more | reading).items() if x is not None
-                )
-                line = (
-                    f"simkit.run(simkit.Study(**{plain(study.given())!r}), "
-                    f"{str(output)!r}{options})"
-                )
+            line = _to_reproduce(source, output, replay=replay, cell=cell, data=data, **reading)
             report = partial(reports.report, prepared, result, found, line)
             folder.save(
                 result,
@@ -115,6 +96,15 @@ def run(
                 computed=runner.computed,
             )
     return result
+
+
+def _to_reproduce(study: Study | str | Path, output: Any, data: Any, **options: Any) -> str:
+    if data is not None:
+        options["data"] = data if isinstance(data, str | Path) else "FILE"
+    if not isinstance(study, Study):
+        return command_line("run", study, output, **options)
+    given = "".join(f", {name}={x!r}" for name, x in plain(options).items() if x is not None)
+    return f"simkit.run(simkit.Study(**{plain(study.given())!r}), {str(output)!r}{given})"
 
 
 def _result(

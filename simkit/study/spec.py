@@ -24,7 +24,7 @@ class Study(Settings):
         "recovery", "calibration", "model-recovery", "identifiability", "benchmark", "power", "plan"
     ]
     paradigm: Literal["hebb", "category"] = "hebb"
-    replications: Annotated[int, Field(ge=2, le=MAX_REPLICATIONS)] = 200
+    replications: Annotated[int, Field(ge=1, le=MAX_REPLICATIONS)] = 200
     seed: Annotated[int, Field(ge=0)] = 0
     design: Section = Field(default_factory=dict)
     truth: Section = Field(default_factory=dict)

@@ -141,6 +141,7 @@ SAME_TRIALS = {
         {"where": {"part": "1"}},
     ),
     "every row three times": (pd.concat([ROWS] * 3), {"drop_duplicates": True}),
+    "a clock named session": (ROWS.assign(session_time=range(len(ROWS))), {}),
     "blank scores": (
         pd.concat(
             [ROWS.astype({"correct": object}), ROWS.query("repeated == 0").assign(correct="NA")]
@@ -250,6 +251,23 @@ def test_category_trials_numbered_anew_in_each_block():
     xr.testing.assert_equal(read_category(blocked, trial_within="block"), read_category(rows))
 
 
+def test_the_target_may_stand_in_a_column_named_condition():
+    rows = category_rows()
+    named = read_category(
+        rows.rename(columns={"target": "condition"}), columns={"target": "condition"}
+    )
+    xr.testing.assert_equal(named, read_category(rows))
+
+
+def test_a_stray_separator_in_every_row_is_not_taken_for_row_names(tmp_path):
+    header, *lines = ROWS.to_csv(index=False).splitlines()
+    (path := tmp_path / "trials.csv").write_text(
+        "\n".join([header + ",rt", *(line + ",0,53" for line in lines)]), "utf-8"
+    )
+    with pytest.raises(InputError, match="row 2: 7 values under 6"):
+        read_hebb(path)
+
+
 def test_a_dataset_is_checked_too(tmp_path):
     trials = read_hebb(ROWS)
     (path := tmp_path / "trials.nc").write_bytes(stored.to_bytes(trials))
@@ -273,11 +291,12 @@ def test_formulas_stay_text_in_a_csv():
 
 
 def test_only_simkits_own_unedited_files_are_replaced(tmp_path):
-    outputs.write(tmp_path, {"a.csv": b"1", "b.csv": b"1"})
-    outputs.write(tmp_path, {"a.csv": b"2"}, stale=["b.csv"])
-    assert [path.name for path in tmp_path.glob("*.csv")] == ["a.csv"]
+    outputs.write(tmp_path, {"a.csv": b"1", "b.csv": b"1"}, "fit")
+    outputs.write(tmp_path, {"c.csv": b"1"}, "simulate")
+    outputs.write(tmp_path, {"a.csv": b"2"}, "fit", stale=["b.csv", "c.csv"])
+    assert {path.name for path in tmp_path.glob("*.csv")} == {"a.csv", "c.csv"}
     for name in ("a.csv", "theirs.csv"):
         (tmp_path / name).write_bytes(b"mine")
         with pytest.raises(InputError, match="did not write it"):
-            outputs.write(tmp_path, {name: b"3"})
+            outputs.write(tmp_path, {name: b"3"}, "fit")
         assert (tmp_path / name).read_bytes() == b"mine"

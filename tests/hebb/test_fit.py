@@ -272,3 +272,13 @@ def test_a_warm_up_draw_with_a_vanishing_sd_does_not_spoil_the_tuning(small_tria
     usual = precision(slopes)
     draws.sd["baseline"][0], slopes["trend"][0] = 1e-6, 1e3
     assert precision(slopes).mean() < 2 * usual.mean()
+
+
+def test_nuts_gives_the_same_posterior():
+    trials = simkit.simulate(Design(participants=6, cycles=10, fillers=1, items=2), seed=1)
+    ours, nuts = (
+        simkit.table(simkit.fit(trials, likelihood="binomial", sampler=sampler), "population")
+        for sampler in ("blocked", "nuts")
+    )
+    error = np.sqrt(ours.sd**2 / ours.ess_bulk + nuts.sd**2 / nuts.ess_bulk)
+    assert ((ours["mean"] - nuts["mean"]).abs() < 4 * error).all()

@@ -115,3 +115,12 @@ def test_bad_studies_are_refused_before_any_work(tmp_path, sections, message):
     with pytest.raises(InputError, match=message):
         simkit.run(Study(kind="recovery", **sections), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("kind", ["recovery", "calibration", "identifiability"])
+def test_a_study_in_which_no_fit_converges_still_reports(tmp_path, kind):
+    analysis = {"likelihood": "binomial", "max_draws": 250}
+    result = run(kind, tmp_path, analysis=analysis, replications=1, truth={"baseline_mean": 3})
+    assert not result.attrs["converged"]
+    assert (pd.read_csv(tmp_path / "summary.csv").failed == 1).all()
+    assert "none was redrawn" in (tmp_path / "report.html").read_text()
