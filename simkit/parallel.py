@@ -1,12 +1,14 @@
 """Run tasks here, on local processes or on a Dask cluster, with a progress bar."""
 
+import ctypes
 import itertools
 import os
+import platform
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, wait
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -126,7 +128,17 @@ def _spread(
 
 
 def _run(pickled: bytes, task: Any) -> tuple[Any, int, float]:
+    _keep_freed_memory()
     return _unpickled(pickled)(task), os.getpid(), clock.compiling[os.getpid()]
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Dask tells glibc to give freed memory back at once, which makes XLA over twice as slow."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 128 * 2**20)
+        mallopt(mmap_threshold, 32 * 2**20)
 
 
 @lru_cache(maxsize=4)
