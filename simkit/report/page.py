@@ -86,8 +86,9 @@ class Page:
         rows = pd.DataFrame({"setting": list(settings), "value": list(map(str, settings.values()))})
         self.table(rows, "All settings, defaults included.")
         said = " ".join(block["text"] for block in self._blocks).replace("(", "").replace(",", "")
-        self.heading("References", 3)
-        self.text(*(entry for cited, entry in sorted(REFERENCES.items()) if cited in said))
+        if entries := [entry for cited, entry in sorted(REFERENCES.items()) if cited in said]:
+            self.heading("References", 3)
+            self.text(*entries)
         self.heading("To reproduce this")
         self.code(command)
 

@@ -94,7 +94,7 @@ def power(
         ax.axhline(target, color=GREY, linestyle="--", linewidth=1)
     ax.set(xlabel=x.replace("_", " ").capitalize(), ylabel="Power", ylim=(-0.02, 1.02))
     if others:
-        ax.legend()
+        ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
 
 
 @plot

@@ -17,10 +17,21 @@ if TYPE_CHECKING:
     from simkit.report.page import Page
 
 CAPTION = (
-    "Power is over converged fits, with a 95% Monte Carlo interval; the two bounds count failed "
-    "ones as no and as yes. true_effect is what this design can show. false_positive_rate is the "
-    "rule's rate when there is nothing to find. Among the yeses, sign_error is the share in the "
-    "wrong direction and exaggeration is the estimate's size over the truth's."
+    "Power is over converged fits, with a 95% Monte Carlo interval. true_effect is what this "
+    "design can show. false_positive_rate is the rule's rate when there is nothing to find."
+)
+DETAILS = (
+    "power_if",
+    "estimate",
+    "sign_error",
+    "exaggeration",
+    "excluded",
+    "failed_under",
+    "extrapolates",
+)
+DETAILS_CAPTION = (
+    "The two bounds count failed fits as no and as yes. Among the yeses, sign_error is the share "
+    "in the wrong direction, and exaggeration is the estimate's size over the truth's."
 )
 
 
@@ -59,7 +70,7 @@ def findings(
         answer = f"The power is {sentence(0)}."
     else:
         answer = (
-            f"Power runs from {sentence(summary.power.idxmin())} to "
+            f"The lowest power is {sentence(summary.power.idxmin())}; the highest is "
             f"{sentence(summary.power.idxmax())}."
         )
     described = "; or ".join(dict.fromkeys(rule.describe() for rule in rules))
@@ -72,7 +83,9 @@ def findings(
         page.figure(
             "power", "Bars are 95% Monte Carlo intervals.", partial(plots.power, summary, axes=axes)
         )
-        page.table(summary, CAPTION)
+        details = [name for name in summary if name.startswith(DETAILS) and name not in columns]
+        page.table(summary.drop(columns=details), CAPTION)
+        page.table(summary[columns + details], DETAILS_CAPTION)
 
     methods = (
         f"Power is the share of converged replications in which {described}. Failed fits were "

@@ -32,11 +32,7 @@ def report(prepared: Prepared, result: xr.DataTree, found: Findings, line: str) 
         page.text(f"All analyses ran and converged ({len(replications):,}).")
 
     def listed(section: dict[str, object]) -> str:
-        return "; ".join(
-            f"{name} = {value}"
-            for name, value in flattened(section).items()
-            if value not in (0, False)
-        )
+        return "; ".join(f"{name} = {value}" for name, value in flattened(section).items())
 
     simulated = (
         f"Experiments were simulated from seed {study.seed}"
