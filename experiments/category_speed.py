@@ -47,16 +47,10 @@ def accuracy():
 
 
 def speed():
-    taken = dict.fromkeys(PRESETS, 0.0)
-    for seed in (21, 22):
-        trials = simkit.simulate(Design(), seed=seed)
-        for preset in PRESETS:
-            taken[preset] += (
-                seconds(
-                    Pipeline(trials, Analysis(classifiers=["catboost"], preset=preset), 0).detection
-                )
-                / 2
-            )
+    trials, taken = simkit.simulate(Design(), seed=21), {}
+    for preset in PRESETS:
+        run = Pipeline(trials, Analysis(classifiers=["catboost"], preset=preset), 0)
+        taken[preset] = seconds(run.detection)
     print(
         f"fast {taken['fast']:.2f} s, paper {taken['paper']:.1f} s: "
         f"{taken['paper'] / taken['fast']:.0f} times"
