@@ -21,6 +21,7 @@ COLUMNS = [
     "recall_learners",
     "recall_non_learners",
 ]
+DESIGN_EFFECT = 1.6  # from simulation: without it, CatBoost's intervals cover about 89%
 SWEEP = (-0.1, -0.05, 0, 0.05, 0.1)  # around the label's threshold
 
 
@@ -72,8 +73,9 @@ def detect(data: Labelled, analysis: Analysis, seed: int, last_cut_only: bool = 
 def interval(recall: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
     """95% limits for the mean of two recalls, from exact limits for each (Newcombe's method).
 
-    Exact limits are a little wide, which allows for the overlap of the folds' training sets.
+    Cross-validated calls are not independent, so each person counts for less than one.
     """
+    sizes = sizes / DESIGN_EFFECT
     right = recall * sizes
     lower = np.where(
         right > 1e-9, stats.beta.ppf(0.025, np.maximum(right, 1e-9), sizes - right + 1), 0

@@ -96,6 +96,7 @@ def methods(settings: dict[str, Any], derived: bool) -> list[str]:
         f"{settings['feature_block']} trials and their groups, by "
         f"{', '.join(settings['classifiers'])}, with classes weighted equally and {trees} for "
         f"CatBoost. {label} Balanced accuracy is the mean over {settings['folds']} stratified "
-        "folds, and its 95% interval combines exact binomial limits for the two recalls."
+        "folds, and its 95% interval combines exact binomial limits (widened for "
+        "cross-validation) for the two recalls."
         + (f" People were excluded for {' or '.join(filter(None, rules))}." if any(rules) else ""),
     ]
