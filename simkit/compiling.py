@@ -1,18 +1,21 @@
-"""Compile JAX functions once for each shape, keep them on disk, and count the time it takes."""
+"""Compile JAX functions once for each shape, and count the time it takes."""
 
 import os
 import time
 from collections.abc import Callable, Hashable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import jax
-from jax.experimental.compilation_cache import compilation_cache
 
-from simkit import clock
-from simkit.data.cache import cache_folder
+from simkit import clock, executables
 
-_executables: dict[Hashable, Any] = {}
+CPU_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 512,  # or XLA uses half the width of AVX-512
+    "xla_disable_hlo_passes": "cse_barrier_expander",  # which drops barriers before loops are fused
+}
+
+_loaded: dict[Hashable, Any] = {}
 
 
 def call(
@@ -20,26 +23,35 @@ def call(
 ) -> Any:
     """`function(static, *arguments)`, compiled; mapped over the first axis if `batched`."""
     leaves, tree = jax.tree.flatten(arguments)
-    key = (function, static, batched, tree, *((x.shape, x.dtype) for x in leaves))
-    if key not in _executables:
-        _keep_on_disk()
+    signature = (batched, tree, *((x.shape, x.dtype) for x in leaves))
+    key = (function, static, signature)
+    if key not in _loaded:
         start = time.perf_counter()
         bound = partial(function, static)
-        # XLA uses half the width of AVX-512 unless told otherwise.
-        options = {"xla_cpu_prefer_vector_width": 512} if on_cpu() else {}
+        options = CPU_OPTIONS if on_cpu() else {}
         jitted = jax.jit(jax.vmap(bound) if batched else bound, compiler_options=options)
-        _executables[key] = jitted.lower(*arguments).compile()
+        name = _own_name((function, static))
+        # A GPU would otherwise round the factors of a matrix product to three digits.
+        with jax.default_matmul_precision("highest"):
+            _loaded[key] = executables.get(
+                partial(jitted.lower, *arguments), name, (signature, options)
+            )
         clock.compiling[os.getpid()] += time.perf_counter() - start
-    return _executables[key](*arguments)
+    return _loaded[key](*arguments)
 
 
 def on_cpu() -> bool:
     return jax.default_backend() == "cpu"
 
 
-@cache
-def _keep_on_disk() -> None:
-    folder = cache_folder() / "compiled"
-    if jax.config.values["jax_compilation_cache_dir"] is None and os.access(folder.parent, os.W_OK):
-        compilation_cache.set_cache_dir(str(folder))
-        compilation_cache.reset_cache()
+def _own_name(code: Any) -> str | None:
+    """What tells this code from all other, or None if some of it may be a user's."""
+    if isinstance(code, tuple):
+        names = list(map(_own_name, code))
+        return None if None in names else repr(names)
+    if isinstance(code, str | int):
+        return repr(code)
+    if callable(code):
+        name = f"{code.__module__}:{code.__qualname__}"
+        return name if name.startswith("simkit.") and "<" not in name else None
+    return getattr(code, "built_in", None)

@@ -1,9 +1,11 @@
 """The binomial and beta-binomial likelihoods of (cycle, person) arrays of scores.
 
-Both leave out the binomial coefficients. A trial less likely than about 1e-30 counts as roughly
-that likely, which no posterior can notice and which keeps float32 finite.
+Both leave out the binomial coefficients. Trials less likely than about 1e-30 (or three of a cycle
+less likely than 1e-60 together) get a floor, which no posterior can notice and which keeps float32
+finite.
 """
 
+import math
 from typing import NamedTuple
 
 import jax
@@ -11,11 +13,14 @@ import jax.numpy as jnp
 from jax import Array
 
 from simkit.hebb.model import Curve
+from simkit.inference.kernels import FOLDS, log_product
 
-CYCLE_MULTIPLE = 5  # cycles are padded to this
+CYCLE_MULTIPLE = FOLDS  # cycles are padded to this
 MAX_LOGIT = 80.0
 FLOOR = 1e-37
-ITEMS_PER_LOG = 10
+PIECE = 10  # items whose probability float32 can hold
+PIECES_AT_ONCE = 3
+HEADROOM = 36  # each piece is multiplied by 2 ** this, to use float32's range above 1 too
 MAX_UNROLLED = 64  # items in a cycle; beyond that, unrolled code takes too long to compile
 
 
@@ -65,28 +70,17 @@ def beta_binomial(
             favourable *= alike if all_there else jnp.where(before < items, alike, 1)
             possible *= urn if all_there else jnp.where(before < items, urn, 1)
             alike = jnp.where(correct == before + 1, miss, alike + correlation)
-        return jnp.where(start < items, jnp.log(jnp.maximum(favourable * (1 / possible), FLOOR)), 0)
+        return jnp.where(start < items, favourable * (2.0**HEADROOM / possible), 2.0**HEADROOM)
 
-    starts = range(0, lists.longest, ITEMS_PER_LOG)
-    pieces = [(k, start) for k in range(len(scores.items)) for start in starts]
-    total = jnp.zeros(scores.items.shape[1:])
-    if len(scores.items) * lists.longest <= MAX_UNROLLED:
-        for k, start in pieces:
-            total += some_items(k, start, min(ITEMS_PER_LOG, lists.longest - start), lists.equal)
-    else:
+    def logged(pieces: list[Array]) -> Array:
+        together = jnp.maximum(math.prod(pieces[1:], start=pieces[0]), FLOOR)
+        return log_product(together, HEADROOM * len(pieces))
 
-        def add(total: Array, piece: Array) -> tuple[Array, None]:
-            return total + some_items(
-                piece[0], piece[1], min(ITEMS_PER_LOG, lists.longest), False
-            ), None
-
-        total, _ = jax.lax.scan(add, total, jnp.array(pieces))
-    return _over_cycles(total)
-
-
-def _over_cycles(terms: Array) -> Array:
-    # A plain sum would hand the whole product to XLA's reduction library, which halves its speed.
-    terms = jax.lax.optimization_barrier(terms)
-    if len(terms) > 60:
-        return sum(jnp.split(terms, CYCLE_MULTIPLE), jnp.zeros(())).sum(0)
-    return jax.lax.optimization_barrier(sum((terms[i] for i in range(len(terms))), jnp.zeros(())))
+    starts = [(k, i) for k in range(len(scores.items)) for i in range(0, lists.longest, PIECE)]
+    if len(scores.items) * lists.longest > MAX_UNROLLED:
+        count = min(PIECE, lists.longest)
+        each = jax.lax.map(lambda at: logged([some_items(*at, count, False)]), jnp.array(starts))
+        return each.sum(0)
+    pieces = [some_items(k, i, min(PIECE, lists.longest - i), lists.equal) for k, i in starts]
+    firsts = range(0, len(pieces), PIECES_AT_ONCE)
+    return sum((logged(pieces[i : i + PIECES_AT_ONCE]) for i in firsts), jnp.zeros(()))

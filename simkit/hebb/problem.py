@@ -14,6 +14,7 @@ from scipy.special import gammaln
 from simkit.hebb import likelihood
 from simkit.hebb.likelihood import CYCLE_MULTIPLE, Lists, Scores
 from simkit.hebb.model import Model
+from simkit.hebb.models import BUILT_IN
 from simkit.hebb.scale import Scale
 from simkit.inference import model as inference
 from simkit.inference.model import Named, Position, Problem
@@ -115,6 +116,7 @@ def for_sampling(model: Model, lists: Lists | None) -> inference.Model:
         blocks=model.blocks,
         anchor=inference.Anchor("baseline", guess, repeated_only) if has_baseline else None,
         ridge=model.ridge,
+        built_in=f"{model.name} {lists}" if model in BUILT_IN.values() else None,
     )
 
 

@@ -50,8 +50,6 @@ def sweep(model: Model) -> list[Move]:
         moves.append(Move("slide", ridge_move.slide))
     moves.append(Move("centred", population_moves.centred))
     moves += [carry(block) for block in model.population_blocks]
-    if model.shared:
-        moves.append(Move("walk shared", population_moves.walk_shared, "one"))
     return moves
 
 

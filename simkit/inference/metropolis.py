@@ -9,6 +9,7 @@ from blackjax.mcmc.proposal import safe_energy_diff
 from jax import Array
 
 from simkit.inference.frames import PseudoLikelihood
+from simkit.inference.kernels import computed_once
 from simkit.inference.model import (
     Block,
     Model,
@@ -111,9 +112,9 @@ def evaluate(
 ) -> tuple[State, Array]:
     """Complete a proposal, and give each person's log posterior ratio.
 
-    `changed` names the effects whose values or population differ; None is a change to the class
-    or the shared parameters. The ratio covers the likelihood and the population density of the
-    changed and the anchored effects.
+    `changed` names the shared parameters that differ, and the effects whose values or population
+    do; None is a change of class. The ratio covers the likelihood and the population density of
+    the changed and the anchored effects.
     """
     model, problem, old = context.model, context.problem, state.position
     moved = changed or ()
@@ -132,19 +133,22 @@ def evaluate(
         else:
             terms.append(term_value(term, proposal, problem))
             log_ratio += terms[-1] - value
-    for name in moved:
+    for name in (name for name in moved if name in model.effects):
         gain = log_population([name], proposal, problem) - log_population([name], old, problem)
         log_ratio += jnp.where(applies(model, name, old), gain, 0)
     return State(proposal, tuple(terms)), log_ratio
 
 
 def with_effects(position: Position, block: Block, values: Iterable[Array]) -> Position:
-    return position._replace(effects=position.effects | dict(zip(block, values, strict=True)))
+    named = computed_once(dict(zip(block, values, strict=True)))
+    return position._replace(effects=position.effects | named)
 
 
 def choose(take: Array, new: T, old: T) -> T:
     """Pick `new` where `take` holds, touching only the arrays that differ."""
-    return jax.tree.map(lambda a, b: b if a is b else jnp.where(take, a, b), new, old)
+    return jax.tree.map(
+        lambda a, b: b if a is b else computed_once(jnp.where(take, a, b)), new, old
+    )
 
 
 def pick(noise: Noise, log_weight: Array) -> Array:

@@ -102,6 +102,7 @@ class Model:
     blocks: tuple[Block, ...] = ()
     anchor: Anchor | None = None
     ridge: Ridge | None = None
+    built_in: str | None = None  # a name for its compiled code, if all of that is simkit's own
 
     @property
     def common_blocks(self) -> tuple[Block, ...]:
@@ -118,7 +119,13 @@ class Model:
 
     @property
     def population_blocks(self) -> tuple[Block, ...]:
-        return (((self.anchor.effect,),) if self.anchor else ()) + self.free_blocks
+        """Effects whose populations move together, and shared parameters that move with them.
+
+        What the data pin down best can share one move, and so one evaluation of the likelihood.
+        """
+        first, *others = self.common_blocks or ((),)
+        first = ((self.anchor.effect,) if self.anchor else ()) + first + self.shared
+        return (first, *others, *self.member_blocks)
 
     def _blocks_of(self, effects: Iterable[str]) -> tuple[Block, ...]:
         free = [e for e in effects if not self.anchor or e != self.anchor.effect]

@@ -11,6 +11,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from simkit.inference.kernels import computed_once
+
 T = TypeVar("T")
 
 
@@ -44,6 +46,4 @@ def with_noise(key: Array, function: Callable[[Noise], T]) -> T:
     # The midpoints of 2**23 equal cells, so that neither 0 nor 1 occurs.
     uniform = ((bits >> 9).astype(jnp.result_type(float)) + 0.5) / 2**23
     normal = math.sqrt(2) * jax.lax.erf_inv(2 * uniform[:normals] - 1)
-    # The barrier stops XLA from repeating the generator inside every consumer.
-    pools = jax.lax.optimization_barrier({"normal": normal, "uniform": uniform[normals:]})
-    return function(Noise(pools))
+    return function(Noise(computed_once({"normal": normal, "uniform": uniform[normals:]})))

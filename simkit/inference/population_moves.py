@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from simkit.inference.frames import Frame, posterior_frame
+from simkit.inference.kernels import computed_once
 from simkit.inference.metropolis import (
     Context,
     State,
@@ -72,50 +73,53 @@ def conditional_means(model: Model, position: Position, problem: Problem) -> tup
 
 
 def coordinates(block: Block, position: Any, xp: Any = jnp) -> Any:
-    """What `carry` or `walk_shared` moves, as a vector on the last axis.
+    """What `carry` moves, as a vector on the last axis: means, SDs, then shared parameters.
 
     An SD enters as its square root, which is near Normal even where the SD may be 0.
     """
-    if block[0] in position.shared_logit:
-        return xp.stack([position.shared_logit[name] for name in block], -1)
-    roots = [xp.sqrt(position.sd[name])[..., None] for name in block]
-    return xp.concatenate([position.mean[name] for name in block] + roots, -1)
+    effects, shared = _kinds(block, position)
+    single = [xp.sqrt(position.sd[name]) for name in effects]
+    single += [position.shared_logit[name] for name in shared]
+    return xp.concatenate([*(position.mean[name] for name in effects), xp.stack(single, -1)], -1)
 
 
-def at_coordinates(block: Block, position: Position, vector: Array) -> Position:
-    means, roots = vector[: -len(block)].reshape(len(block), -1), vector[-len(block) :]
-    return position._replace(
-        mean=position.mean | dict(zip(block, means, strict=True)),
-        sd=position.sd | dict(zip(block, roots**2, strict=True)),
-    )
-
-
-def log_prior_of_coordinates(
+def at_coordinates(
     block: Block, position: Position, problem: Problem, vector: Array
-) -> Array:
-    return log_prior(block, position, problem) + root_jacobian(vector[-len(block) :])
+) -> tuple[Position, Array]:
+    """The position with these coordinates, and their log prior."""
+    effects, shared = _kinds(block, position)
+    means = vector[: -len(block)].reshape(len(effects), len(problem.groups))
+    roots, logits = jnp.split(vector[-len(block) :], [len(effects)])
+    position = position._replace(
+        mean=position.mean | dict(zip(effects, means, strict=True)),
+        sd=position.sd | dict(zip(effects, roots**2, strict=True)),
+        shared_logit=position.shared_logit | dict(zip(shared, logits, strict=True)),
+    )
+    prior = log_prior(effects, position, problem) + root_jacobian(roots)
+    for name in shared:
+        prior += log_beta_on_logit(position.shared_logit[name], problem.priors[name])
+    return position, prior
 
 
 def carry(context: Context, state: State, step: Array, block: Block) -> tuple[State, Array]:
-    """Move a block's means and SDs, and with them each person, as far as their data allow.
+    """Move a block's population, and with it each person, as far as their data allow.
 
     Everyone keeps their standardised place in Normal(population) x pseudo-likelihood, so people
     whose data say little follow the population and those whose data say much stay put.
     """
     model, problem, old = context.model, context.problem, state.position
-    vector, log_ratio = _propose(context, old, step, block)
-    new = at_coordinates(block, old, vector)
-    log_ratio += log_prior_of_coordinates(block, new, problem, vector)
-    log_ratio -= log_prior_of_coordinates(block, old, problem, coordinates(block, old))
+    current = computed_once(coordinates(block, old))
+    vector, log_ratio = _propose(context, current, step, block)
+    new, prior = at_coordinates(block, old, problem, vector)
+    log_ratio += prior - at_coordinates(block, old, problem, current)[1]
 
     jacobian = jnp.zeros(())
-    if block in model.free_blocks:  # `evaluate` carries the anchored effect
-        frames = [
-            posterior_frame(block, context.tuning.pseudo[block], p, problem) for p in (old, new)
-        ]
-        place = frames[0].place([old.effects[name] for name in block])
-        new = with_effects(new, block, frames[1].values(place))
-        jacobian = jnp.where(applies(model, block[0], old), carry_jacobian(*frames), 0)
+    free = tuple(name for name in block if name in sum(model.free_blocks, ()))
+    if free:  # `evaluate` carries the anchored effect
+        pseudo = context.tuning.pseudo[free]
+        before, after = (posterior_frame(free, pseudo, p, problem) for p in (old, new))
+        new = with_effects(new, free, after.values(before.place([old.effects[e] for e in free])))
+        jacobian = jnp.where(applies(model, free[0], old), carry_jacobian(before, after), 0)
     proposal, by_person = evaluate(context, state, new, block)
     log_ratio += problem.total(by_person + jacobian).sum()
     return accept(context.noise, log_ratio, proposal, state)
@@ -130,24 +134,15 @@ def root_jacobian(roots: Array) -> Array:
     return jnp.log(roots).sum()
 
 
-def walk_shared(context: Context, state: State, step: Array) -> tuple[State, Array]:
-    """Move the parameters that everyone has in common."""
-    problem, names, old = context.problem, context.model.shared, state.position
-    vector, log_ratio = _propose(context, old, step, names)
-    new = old._replace(shared_logit=dict(zip(names, vector, strict=True)))
-    for name in names:
-        log_ratio += log_beta_on_logit(new.shared_logit[name], problem.priors[name])
-        log_ratio -= log_beta_on_logit(old.shared_logit[name], problem.priors[name])
-    proposal, by_person = evaluate(context, state, new, None)
-    return accept(context.noise, log_ratio + problem.total(by_person).sum(), proposal, state)
+def _kinds(block: Block, position: Position) -> tuple[Block, Block]:
+    effects = tuple(name for name in block if name in position.mean)
+    return effects, block[len(effects) :]
 
 
-def _propose(
-    context: Context, position: Position, step: Array, block: Block
-) -> tuple[Array, Array]:
+def _propose(context: Context, current: Array, step: Array, block: Block) -> tuple[Array, Array]:
     spread, noise = context.tuning.spreads[block], context.noise
-    place = spread.place(coordinates(block, position))
-    # The best step varies over the posterior, so it is drawn anew each time.
-    step = jnp.minimum(step * 1.5 * noise.uniform() ** 0.75, jnp.pi / 2)
-    place, reverse = autoregress(place, noise.normal(len(place)), step)
-    return spread.vector(place), reverse.sum()
+    # The best step varies over the posterior, so it is drawn anew each time. Past a right angle
+    # it aims at the far side of the centre, which mixes faster than an independent proposal.
+    step = step * 1.7 * jnp.sqrt(noise.uniform())
+    place, reverse = autoregress(spread.place(current), noise.normal(len(current)), step)
+    return computed_once(spread.vector(place)), reverse.sum()

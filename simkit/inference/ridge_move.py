@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from simkit.inference.kernels import computed_once
 from simkit.inference.metropolis import (
     Context,
     State,
@@ -22,7 +23,7 @@ from simkit.inference.metropolis import (
     with_effects,
 )
 from simkit.inference.model import Named, Position, Ridge, applies, log_population
-from simkit.inference.population_moves import at_coordinates, coordinates, log_prior_of_coordinates
+from simkit.inference.population_moves import at_coordinates, coordinates
 
 POINTS = 8  # on each person's lattice
 POPULATIONS = 10  # candidates, the current one among them
@@ -45,9 +46,8 @@ def slide(context: Context, state: State) -> tuple[State, Array]:
         ]
 
     def density(vector: Array) -> Array:
-        position = at_coordinates((name,), old, vector)
+        position, prior = at_coordinates((name,), old, problem, vector)
         summed = jnp.where(applies(model, name, old), jnp.log(sum(weights(position))), 0)
-        prior = log_prior_of_coordinates((name,), position, problem, vector)
         return problem.total(summed).sum() + prior
 
     spread = context.tuning.spreads[(name,)]
@@ -56,7 +56,7 @@ def slide(context: Context, state: State) -> tuple[State, Array]:
     vectors = jnp.concatenate([current[None], fresh])
     proposed = log_heavy_tailed(jax.vmap(spread.place)(vectors)).sum(-1)
     chosen = pick(noise, jax.vmap(density)(vectors) - proposed)
-    new = at_coordinates((name,), old, vectors[chosen])
+    new, _ = at_coordinates((name,), old, problem, vectors[chosen])
 
     weight = weights(new)
     remaining = noise.uniform(len(old.member)) * sum(weight)
@@ -96,7 +96,8 @@ def _lattice(
 
     start = jax.nn.sigmoid((old.effects[name] - centre) / scale)
     others, log_weight = jax.vmap(at)((start + jnp.arange(1, POINTS)[:, None] / POINTS) % 1)
-    top = reduce(jnp.maximum, log_weight, jnp.zeros(()))
+    log_weight = computed_once(log_weight)
+    top = computed_once(reduce(jnp.maximum, log_weight, jnp.zeros(())))
     return others, [-top, *(log_weight - top)]
 
 

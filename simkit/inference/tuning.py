@@ -9,7 +9,8 @@ from jax import Array
 
 from simkit.inference.blocked import sweep
 from simkit.inference.frames import PseudoLikelihood
-from simkit.inference.metropolis import Spread, Tuning, follow
+from simkit.inference.kernels import computed_once
+from simkit.inference.metropolis import Spread, Tuning, follow, with_effects
 from simkit.inference.model import (
     Block,
     Model,
@@ -23,6 +24,7 @@ from simkit.inference.population_moves import coordinates
 
 TARGET_ACCEPTANCE = 0.35
 PRIOR_DRAWS = 4  # the population counts for this many draws of a person who is seldom a member
+NUDGE = 0.01  # for slopes, in units of the prior scale of an effect's SD
 WIDENING = 1.3  # of the variance of jump proposals
 
 
@@ -63,25 +65,34 @@ def retune(
 
 
 def scores(model: Model, problem: Problem, draws: Position) -> Named:
-    """The slope of each person's log-likelihood in each free effect, as the anchor follows."""
+    """The slope of each person's log-likelihood in each free effect, as the anchor follows.
+
+    By central differences, which compile and run several times faster than the gradient.
+    """
+    names = sum(model.free_blocks, ())
+    if not names:
+        return {}
+    size = NUDGE * jnp.stack([problem.priors[f"{name}_sd"][0] for name in names])
 
     def at(position: Position) -> Named:
-        def total(free: Named) -> Array:
-            moved, extra = position._replace(effects=position.effects | free), jnp.zeros(())
+        def nudged(shift: Array) -> Array:
+            values = [position.effects[name] + shift[i] for i, name in enumerate(names)]
+            moved, extra = with_effects(position, names, values), jnp.zeros(())
             if model.anchor:
                 moved, extra = follow(model, problem, position, moved, None)
                 extra += log_population([model.anchor.effect], moved, problem)
-            return (log_likelihood(model, moved, problem) + extra).sum()
+            return log_likelihood(model, moved, problem) + extra
 
-        return jax.grad(total)({e: position.effects[e] for b in model.free_blocks for e in b})
+        up, down = jnp.split(jax.vmap(nudged)(jnp.vstack([jnp.diag(size), -jnp.diag(size)])), 2)
+        return dict(zip(names, (up - down) / (2 * size[:, None]), strict=True))
 
-    return jax.lax.map(at, draws)
+    return jax.lax.map(lambda position: at(computed_once(position)), draws)
 
 
 def _tuning(
     model: Model, problem: Problem, draws: Position, pseudo: dict[Block, Any], steps: dict[str, Any]
 ) -> Tuning:
-    moved_together = model.population_blocks + ((model.shared,) if model.shared else ())
+    moved_together = model.population_blocks
     ridge_range = np.zeros(2)
     if model.ridge:
         moved_together += ((model.ridge.effect,),)

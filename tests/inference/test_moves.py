@@ -159,6 +159,7 @@ def no_proposal_term(place):
     return 0 * place
 
 
+CARRY_COMMON = "carry baseline trend item_correlation"
 REMOVED_TERMS = [
     ("walk trend", metropolis, "log_heavy_tailed", no_proposal_term),
     ("reclassify", person_moves, "jump_density", nothing),
@@ -169,11 +170,12 @@ REMOVED_TERMS = [
     ("slide", ridge_move, "partner_jacobian", nothing),
     ("slide", ridge_move, "log_heavy_tailed", no_proposal_term),
     ("centred", metropolis, "log_heavy_tailed", no_proposal_term),
-    ("carry baseline", metropolis, "anchor_jacobian", nothing),
-    ("carry trend", population_moves, "root_jacobian", lambda roots: 0 * jnp.log(roots).sum()),
+    (CARRY_COMMON, metropolis, "anchor_jacobian", nothing),
+    (CARRY_COMMON, population_moves, "root_jacobian", lambda roots: 0 * jnp.log(roots).sum()),
+    (CARRY_COMMON, population_moves, "log_beta_on_logit", nothing),
     ("carry asymptote", population_moves, "carry_jacobian", nothing),
     ("carry onset rate", population_moves, "carry_jacobian", nothing),
-    ("walk shared", metropolis, "log_heavy_tailed", no_proposal_term),
+    (CARRY_COMMON, metropolis, "log_heavy_tailed", no_proposal_term),
 ]
 
 

@@ -1,0 +1,86 @@
+"""Compiled code, kept on disk.
+
+An executable is filed under a hash of its program. Working that program out takes a sixth as long
+as compiling it, so simkit's own functions also leave a pointer under their name. A user's model
+gets none: its name would not show that it had been edited.
+"""
+
+import contextlib
+import hashlib
+import os
+import pickle
+import platform
+import re
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jax
+from jax.experimental import serialize_executable
+from jax.stages import Compiled, Lowered
+
+from simkit.data.cache import cache_folder
+from simkit.data.outputs import write_atomically
+
+LIBRARIES = ("jax", "jaxlib", "blackjax", "optax", "numpy")
+
+
+def get(lower: Callable[[], Lowered], name: str | None, signature: Any) -> Compiled:
+    """Load what `lower().compile()` would give, or compile and keep it."""
+    if jax.config.values["jax_compilation_cache_dir"]:
+        return lower().compile()  # the user has asked JAX to keep it
+    folder, setting = cache_folder() / "compiled", (signature, _platform())
+    pointer = folder / _digest(name, setting, _own_source(), sorted(jax.config.values.items()))
+    if name and pointer.exists() and (found := _load(folder / pointer.read_text("latin-1"))):
+        return found
+    lowered = lower()
+    program = lowered.as_text()
+    if "callback" in program:  # such as a debugging print, which lives only in this process
+        return lowered.compile()
+    file = folder / f"{_digest(program, lowered.out_tree, setting)}.xla"
+    compiled = (found := _load(file)) or lowered.compile()
+    # A full or read-only disk only costs speed.
+    with contextlib.suppress(OSError):
+        if not found:
+            content = pickle.dumps(serialize_executable.serialize(compiled))
+            write_atomically(file, hashlib.sha256(content).digest() + content)
+        if name:
+            write_atomically(pointer, file.name.encode())
+    return compiled
+
+
+def _load(file: Path) -> Compiled | None:
+    """A file that is missing or damaged is compiled again."""
+    stored = file.read_bytes() if file.is_file() else b""
+    checksum, content = stored[:32], stored[32:]
+    if hashlib.sha256(content).digest() != checksum:
+        return None
+    return serialize_executable.deserialize_and_load(
+        *pickle.loads(content), execution_devices=jax.local_devices()[:1]
+    )
+
+
+def _digest(*parts: Any) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+@cache
+def _own_source() -> str:
+    return _digest([file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))])
+
+
+@cache
+def _platform() -> tuple[Any, ...]:
+    """The machines of a cluster may share a home folder, but not an instruction set."""
+    cpus = Path("/proc/cpuinfo")
+    features = re.findall(r"^(?:flags|Features).*", cpus.read_text(), re.M) if cpus.exists() else []
+    return (
+        platform.machine(),
+        features[:1] or platform.processor(),
+        jax.local_devices()[0].device_kind,
+        os.environ.get("XLA_FLAGS"),
+        platform.python_version(),
+        *map(version, LIBRARIES),
+    )
