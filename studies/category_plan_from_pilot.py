@@ -1,4 +1,7 @@
-"""Plan an experiment with roark2021 as its pilot: how many people show a faster start?"""
+"""Plan an experiment with roark2021 as its pilot: how many people show that a hint helps?
+
+The smallest effect of interest is that 85% learn with it, and 60% without.
+"""
 
 import simkit
 
@@ -10,7 +13,7 @@ study = simkit.Study(
     design={"trials": [120, 240]},
     truth={
         "pilot": "results/roark2021.csv",
-        "groups": {"usual": {}, "hint": {"guessing_trials": 2}},
+        "groups": {"usual": {"learner_share": 0.6}, "hint": {"learner_share": 0.85}},
     },
     decision={"rule": "mann-whitney", "coefficient": "specificity", "contrast": ["hint", "usual"]},
     plan={"participants": (10, 400), "cost_per_person": 4, "cost_per_trial": 0.02},
