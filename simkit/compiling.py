@@ -1,7 +1,5 @@
 """Compile JAX functions once for each shape, and count the time it takes."""
 
-import os
-import time
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
@@ -26,17 +24,15 @@ def call(
     signature = (batched, tree, *((x.shape, x.dtype) for x in leaves))
     key = (function, static, signature)
     if key not in _loaded:
-        start = time.perf_counter()
         bound = partial(function, static)
         options = CPU_OPTIONS if on_cpu() else {}
         jitted = jax.jit(jax.vmap(bound) if batched else bound, compiler_options=options)
         name = _own_name((function, static))
         # A GPU would otherwise round the factors of a matrix product to three digits.
-        with jax.default_matmul_precision("highest"):
+        with clock.timing("compiling"), jax.default_matmul_precision("highest"):
             _loaded[key] = executables.get(
                 partial(jitted.lower, *arguments), name, (signature, options)
             )
-        clock.compiling[os.getpid()] += time.perf_counter() - start
     return _loaded[key](*arguments)
 
 

@@ -57,8 +57,12 @@ def _load(file: Path) -> Compiled | None:
     checksum, content = stored[:32], stored[32:]
     if hashlib.sha256(content).digest() != checksum:
         return None
+    try:
+        code, inputs, outputs = pickle.loads(content)
+    except (ImportError, AttributeError):  # another version of simkit had other classes
+        return None
     return serialize_executable.deserialize_and_load(
-        *pickle.loads(content), execution_devices=jax.local_devices()[:1]
+        code, inputs, outputs, execution_devices=jax.local_devices()[:1]
     )
 
 

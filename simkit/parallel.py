@@ -119,17 +119,17 @@ def _spread(
             if not running:
                 return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                result, pid, compile_seconds = future.result()
-                clock.compiling[pid] = max(clock.compiling[pid], compile_seconds)
+                result, spent = future.result()
+                clock.spent |= {key: max(clock.spent[key], x) for key, x in spent.items()}
                 yield running.pop(future), result
     finally:
         for future in running:
             future.cancel()
 
 
-def _run(pickled: bytes, task: Any) -> tuple[Any, int, float]:
+def _run(pickled: bytes, task: Any) -> tuple[Any, dict[tuple[str, int], float]]:
     _keep_freed_memory()
-    return _unpickled(pickled)(task), os.getpid(), clock.compiling[os.getpid()]
+    return _unpickled(pickled)(task), dict(clock.spent)
 
 
 @cache

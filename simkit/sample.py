@@ -8,7 +8,9 @@ from pydantic import Field
 
 from simkit.data.reading import MAX_GROUPS, MAX_PARTICIPANTS
 from simkit.errors import InputError, unknown
-from simkit.settings import Proportion, Settings, fingerprint, load_object
+from simkit.fingerprints import fingerprint
+from simkit.settings import Proportion, Settings
+from simkit.user_code import load_object
 
 People = Annotated[int, Field(ge=1, le=MAX_PARTICIPANTS)]
 MAX_SIMULATED_TRIALS = 400_000_000

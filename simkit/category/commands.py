@@ -9,14 +9,15 @@ import xarray as xr
 
 from simkit.category.analysis import Analysis
 from simkit.data import category as category_data
-from simkit.data.hebb import Source
 from simkit.data.reading import CategoryReading
 from simkit.data.stacking import join_trees, replications_of
+from simkit.data.table import Source
 from simkit.errors import InputError
+from simkit.fingerprints import plain
 from simkit.report.display import join_tables
 from simkit.report.folder import ResultsFolder
 from simkit.report.text import command_line, count
-from simkit.settings import plain, split
+from simkit.settings import split
 
 TABLES = (
     "blocks",

@@ -21,7 +21,7 @@ from simkit.data import category as category_data
 from simkit.data import stored
 from simkit.data.reading import CategoryReading
 from simkit.errors import InputError
-from simkit.settings import fingerprint
+from simkit.fingerprints import fingerprint
 
 SIMULATIONS, KEPT = 1500, 150
 PARTS = 6  # of the session

@@ -18,9 +18,9 @@ from simkit.category.agents.common import LEARNED, Person, Session, varied
 from simkit.category.design import Design
 from simkit.category.truth import Population, Truth, World, resolve
 from simkit.data.category import check_size, trials_dataset
+from simkit.fingerprints import fingerprint, plain
 from simkit.inference.chains import joined
 from simkit.sample import participant_ids, replication_numbers, stream
-from simkit.settings import fingerprint, plain
 
 BATCH = 256  # people in one compiled call, whichever replications they come from
 AT_ONCE = 4096  # people whose inputs are held in memory together

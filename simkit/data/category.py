@@ -12,9 +12,8 @@ import pandas as pd
 import xarray as xr
 
 from simkit.data import mixing, stored
-from simkit.data.hebb import Source
 from simkit.data.reading import MAX_CELLS, MAX_GROUPS, MAX_TRIALS, CategoryReading
-from simkit.data.table import MISSING, Table, levels
+from simkit.data.table import MISSING, Source, Table, levels
 from simkit.errors import InputError, unknown
 
 NAMES = (

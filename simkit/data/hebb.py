@@ -6,7 +6,7 @@ trial. The last list of a cycle is the repeated one.
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,10 +22,9 @@ from simkit.data.reading import (
     MAX_TRIALS,
     HebbReading,
 )
-from simkit.data.table import NO, YES, Table, levels
+from simkit.data.table import NO, YES, Source, Table, levels
 from simkit.errors import InputError
 
-Source: TypeAlias = str | Path | pd.DataFrame | xr.Dataset
 NAMES = ("participant", "cycle", "repeated", "correct", "items", "trial", "position")
 DIMS = ("participant", "cycle", "list")
 MIN_CYCLES = 3

@@ -6,14 +6,17 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from simkit.data.files import key, read_rows
 from simkit.data.reading import MAX_PARTICIPANTS, MAX_ROWS, Reading
 from simkit.errors import InputError, unknown
+
+Source: TypeAlias = str | Path | pd.DataFrame | xr.Dataset
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-"}
 YES = ("1", "true", "t", "yes", "y")

@@ -10,11 +10,13 @@ import xarray as xr
 from simkit.data import hebb as hebb_data
 from simkit.data.reading import HebbReading
 from simkit.data.stacking import join_trees, replications_of
+from simkit.data.table import Source
+from simkit.fingerprints import plain
 from simkit.hebb.analysis import Analysis, CompareSettings, FitSettings
 from simkit.report.display import join_tables
 from simkit.report.folder import ResultsFolder
 from simkit.report.text import command_line
-from simkit.settings import plain, split
+from simkit.settings import split
 
 FIT_TABLES = (
     "population",
@@ -28,7 +30,7 @@ FIT_TABLES = (
 
 
 def fit(
-    data: hebb_data.Source,
+    data: Source,
     output: str | Path | None = None,
     *,
     by: str | None = None,
@@ -49,7 +51,7 @@ def fit(
 
 
 def compare(
-    data: hebb_data.Source,
+    data: Source,
     output: str | Path | None = None,
     *,
     by: str | None = None,
@@ -73,7 +75,7 @@ def compare(
 
 
 def _analyse(
-    data: hebb_data.Source,
+    data: Source,
     folder: ResultsFolder | None,
     by: str | None,
     seed: int,

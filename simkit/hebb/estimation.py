@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import xarray as xr
 
+from simkit import clock
 from simkit.errors import InputError, unknown
 from simkit.hebb import problem as hebb_problem
 from simkit.hebb.analysis import Analysis
@@ -77,9 +78,10 @@ def estimate(
         priors_of(model, analysis),
         analysis.likelihood == "beta-binomial",
     )
-    posterior = yield from sample(
-        sampled, problem, rng, analysis.sampler, analysis.max_draws, analysis.min_ess
-    )
+    with clock.timing("sampling"):
+        posterior = yield from sample(
+            sampled, problem, rng, analysis.sampler, analysis.max_draws, analysis.min_ess
+        )
     return Fit(model, trials, scale, groups, sampled, problem, posterior)
 
 

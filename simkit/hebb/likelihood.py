@@ -79,7 +79,9 @@ def beta_binomial(
     starts = [(k, i) for k in range(len(scores.items)) for i in range(0, lists.longest, PIECE)]
     if len(scores.items) * lists.longest > MAX_UNROLLED:
         count = min(PIECE, lists.longest)
-        each = jax.lax.map(lambda at: logged([some_items(*at, count, False)]), jnp.array(starts))
+        each = jax.lax.map(
+            lambda at: logged([some_items(at[0], at[1], count, False)]), jnp.array(starts)
+        )
         return each.sum(0)
     pieces = [some_items(k, i, min(PIECE, lists.longest - i), lists.equal) for k, i in starts]
     firsts = range(0, len(pieces), PIECES_AT_ONCE)

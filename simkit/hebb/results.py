@@ -7,6 +7,7 @@ import xarray as xr
 
 from simkit.data.stacking import as_dataset
 from simkit.errors import InputError
+from simkit.fingerprints import plain
 from simkit.hebb import checks, comparison, models, summaries
 from simkit.hebb.analysis import Analysis, CompareSettings, FitSettings
 from simkit.hebb.awareness import awareness_table
@@ -15,7 +16,6 @@ from simkit.hebb.selection import select
 from simkit.inference.batching import Steps, default_width, drive
 from simkit.inference.chains import CHAINS
 from simkit.sample import stream
-from simkit.settings import plain
 
 
 def resolved(analysis: Analysis, trials: xr.Dataset) -> dict[str, Any]:
@@ -45,7 +45,8 @@ def analyse_parts(
         rng = stream(seed, number, "chains", level)
         if isinstance(analysis, CompareSettings):
             compared = yield from comparison.compare_models(selected, analysis, rng)
-            nodes = {"comparison": compared.sortby(-compared.elpd)}
+            compared = compared.sortby(-compared.elpd).assign_attrs(highest_first="elpd")
+            nodes = {"comparison": compared}
         else:
             assert isinstance(analysis, FitSettings)
             fit = yield from estimate(models.find(analysis.model), selected, analysis, rng)

@@ -8,12 +8,12 @@ import numpy as np
 import xarray as xr
 
 from simkit.data.hebb import check_size, trials_dataset
+from simkit.fingerprints import fingerprint, plain
 from simkit.hebb.design import Design
 from simkit.hebb.model import Model
 from simkit.hebb.population import Population, natural
 from simkit.hebb.truth import Truth, World, resolve
 from simkit.sample import participant_ids, replication_numbers, stream
-from simkit.settings import fingerprint, plain
 
 
 def simulate(

@@ -34,7 +34,7 @@ def log_product(factors: Array, halvings: int) -> Array:
     exponent = sum(bits >> kind.nmant for bits in folds) - FOLDS * (bias + halvings)
     mantissas = [(x & (2**kind.nmant - 1) | bias << kind.nmant).view(kind.dtype) for x in folds]
     logs = jnp.log(math.prod(mantissas)) + math.log(2) * exponent
-    return computed_once(logs.sum(0) if len(logs) > MAX_UNROLLED_ROWS else sum(logs))
+    return computed_once(logs.sum(0) if len(logs) > MAX_UNROLLED_ROWS else sum(logs[1:], logs[0]))
 
 
 @log_product.defjvp

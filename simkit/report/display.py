@@ -27,6 +27,10 @@ def table(result: xr.DataTree, name: str) -> pd.DataFrame:
     frame = node[[key for key, values in node.items() if values.dims == dims]].to_dataframe(dims)
     if len(dims) > 1:
         frame = frame[frame.select_dtypes("float").notna().any(axis=1)]
+        if "highest_first" in node.attrs:
+            own = frame.groupby(level=0, sort=False)
+            by = node.attrs["highest_first"]
+            frame = pd.concat(rows.sort_values(by, ascending=False) for _, rows in own)
     return frame.reset_index().drop(columns="row", errors="ignore")
 
 
@@ -38,20 +42,28 @@ class Summary:
     def __repr__(self) -> str:
         answer = "\n".join(textwrap.fill(line, 100) for line in self.answer.splitlines())
         shown = self.table.iloc[:, :MAX_COLUMNS]
-        return (
-            answer
-            + "\n\n"
-            + shown.to_string(index=False, max_rows=MAX_ROWS, float_format=_short, na_rep="")
-        )
+        return f"{answer}\n\n{shown.to_string(**_layout(shown))}"
 
     def _repr_html_(self) -> str:
-        rows = self.table.to_html(index=False, max_rows=MAX_ROWS, float_format=_short, na_rep="")
+        rows = self.table.to_html(**_layout(self.table))
         return f"<p style='white-space: pre-line'><b>{html.escape(self.answer)}</b></p>{rows}"
 
 
 def show(result: xr.DataTree) -> Summary:
     """The answer in words, and the main table. Print it, or end a notebook cell with it."""
     return Summary(result.attrs["answer"], table(result, result.attrs["main_table"]))
+
+
+def _layout(shown: pd.DataFrame) -> dict[str, Any]:
+    floats = shown.select_dtypes("float")
+    counts = floats.columns[(floats.fillna(0) % 1 == 0).all()]
+    return {
+        "index": False,
+        "max_rows": MAX_ROWS,
+        "na_rep": "",
+        "float_format": _short,
+        "formatters": dict.fromkeys(counts, "{:.0f}".format),
+    }
 
 
 def _short(value: float) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from simkit.settings import Settings, flag, plain
+from simkit.fingerprints import plain
+from simkit.settings import Settings, flag
 
 REFERENCES = {
     "Abolfazli et al. 2020": "Abolfazli, Brechmann, Wolff & Spiliopoulou (2020). Scientific "

@@ -25,8 +25,7 @@ def findings(cells: list[Cell], jobs: list[CategoryJob], records: list[xr.Datase
     early = [pd.DataFrame(_detection(found)) for found in good]
     states, tests = over_cells(cells, map(_states, good)), over_cells(cells, map(_tests, good))
     summaries = (
-        _summary(found, table).assign(**counts(every))
-        for found, table, every in zip(good, early, records, strict=True)
+        _summary(found).assign(**counts(every)) for found, every in zip(good, records, strict=True)
     )
     tables = {
         "summary": over_cells(cells, summaries),
@@ -145,13 +144,13 @@ def _tests(records: xr.Dataset) -> list[dict[str, Any]]:
     ]
 
 
-def _summary(records: xr.Dataset, early: pd.DataFrame) -> pd.DataFrame:
+def _summary(records: xr.Dataset) -> pd.DataFrame:
     rows = [
         ("state_agreement", m, records.agreement.sel({"method": m}).mean("coefficient"))
         for m in records.method.values
     ]
     rows.append(("learning_trial_error", "hmm", records.learning_trial_error))
-    for name in records.classifier.values if len(early) else ():
+    for name in records.classifier.values if "fresh" in records else ():
         own = records.sel(classifier=name)
         measures = {
             "fresh_balanced_accuracy": own.fresh,

@@ -2,13 +2,11 @@
 
 import dataclasses
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 
-from simkit import __version__
 from simkit.category import wording
 from simkit.category.analysis import Analysis
 from simkit.category.classifiers import train
@@ -20,8 +18,9 @@ from simkit.category.truth import NEUTRAL, Truth, World, resolve
 from simkit.data import category as category_data
 from simkit.data.reading import CategoryReading
 from simkit.errors import InputError
-from simkit.settings import fingerprint, plain
+from simkit.fingerprints import plain
 from simkit.study import category_records
+from simkit.study.cell_job import CellJob
 from simkit.study.grid import Cell
 from simkit.study.records import gathered, guarded
 
@@ -30,28 +29,17 @@ FRESH_PEOPLE = 2000
 
 
 @dataclass(frozen=True)
-class CategoryJob:
+class CategoryJob(CellJob):
+    wording_only = ("criterion",)
+
     method: Method
     design: Design
     world: World
     analysis: Analysis
-    seed: int
-
-    @cached_property
-    def key(self) -> str:
-        settings = {name: x for name, x in dict(self.analysis).items() if name != "criterion"}
-        return format(
-            fingerprint(__version__, self.method, self.design, self.world, settings, self.seed),
-            "016x",
-        )
 
     @property
     def chunk_sizes(self) -> tuple[int, int]:
         return (8, 8) if self.method == "benchmark" else (4, 32)
-
-    @property
-    def sizes(self) -> dict[str, int]:
-        return self.design.sizes(list(self.world.values))
 
     def simulate(self, numbers: list[int]) -> xr.Dataset:
         return simulate_world(self.design, self.world, numbers, self.seed)

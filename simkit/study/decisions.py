@@ -1,5 +1,6 @@
 """Choose a study's decision rule, and apply it to records."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,16 @@ def build(section: dict[str, Any], paradigm: str) -> Rule:
         if settings.setdefault("uses", analyses[0]) not in analyses:
             raise unknown("analysis in decision.uses", settings["uses"], analyses)
     return kinds[name](**settings)
+
+
+def in_words(rules: list[Rule]) -> str:
+    """Rules that differ only in a number share a sentence: "by trial 80, 120 or 160"."""
+    sentences = list(dict.fromkeys(rule.describe() for rule in rules))
+    pieces = [re.split(r"(?<= )(-?\d+(?:\.\d+)?%?)", sentence) for sentence in sentences]
+    if len({tuple(own[::2]) for own in pieces}) > 1:
+        return "; or ".join(sentences)
+    alike = (list(dict.fromkeys(piece)) for piece in zip(*pieces, strict=True))
+    return "".join(f"{', '.join(x[:-1])} or {x[-1]}" if len(x) > 1 else x[0] for x in alike)
 
 
 def outcomes(rule: Rule, job: Any, records: xr.Dataset) -> pd.DataFrame:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simkit.errors import InputError
-from simkit.settings import load_object, plain
+from simkit.fingerprints import plain
 from simkit.study.spec import Study
+from simkit.user_code import load_object
 
 MAX_CELLS = 2_000
 SECTIONS = ("design", "truth", "analysis", "decision")

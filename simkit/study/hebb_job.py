@@ -2,16 +2,15 @@
 
 import dataclasses
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 
-from simkit import __version__
 from simkit.data import hebb as hebb_data
 from simkit.data.reading import HebbReading
 from simkit.errors import InputError
+from simkit.fingerprints import plain
 from simkit.hebb import comparison, models, results, wording
 from simkit.hebb.design import Design
 from simkit.hebb.estimation import estimate
@@ -22,42 +21,25 @@ from simkit.hebb.slopes import slope_differences
 from simkit.hebb.truth import World
 from simkit.inference.batching import Steps, default_width, drive
 from simkit.sample import stream
-from simkit.settings import fingerprint, plain
 from simkit.study import hebb_records
+from simkit.study.cell_job import CellJob
 from simkit.study.records import gathered, guarded
 
 Method = Literal["fit", "fit people", "fit ranks", "compare", "slopes"]
 
 
 @dataclass(frozen=True)
-class HebbJob:
+class HebbJob(CellJob):
+    wording_only = ("begun_by", "group", "awareness")
+
     method: Method
     design: Design
     world: World
-    analysis: Any  # the settings of that method
-    seed: int
     real_cycles: tuple[int, ...] = ()
-
-    @cached_property
-    def key(self) -> str:
-        # What only words the results is left out, so that changing it refits nothing.
-        settings = {
-            k: x
-            for k, x in dict(self.analysis).items()
-            if k not in ("begun_by", "group", "awareness")
-        }
-        return format(
-            fingerprint(__version__, self.method, self.design, self.world, settings, self.seed),
-            "016x",
-        )
 
     @property
     def chunk_sizes(self) -> tuple[int, int]:
         return (25, 200) if self.method == "slopes" else (default_width(), 8)
-
-    @property
-    def sizes(self) -> dict[str, int]:
-        return self.design.sizes(list(self.world.values))
 
     def simulate(self, numbers: list[int]) -> xr.Dataset:
         return simulate_world(self.design, self.world, numbers, self.seed)

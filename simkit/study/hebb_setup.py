@@ -30,20 +30,10 @@ def build_all(cells: list[Cell], methods: list[Method], seed: int) -> list[HebbJ
 def _build(cell: Cell, method: Method, seed: int, generators: list[Any]) -> HebbJob:
     """`generators` are all the generating models of the grid."""
     kind = {"compare": CompareSettings, "slopes": Selection}.get(method, FitSettings)
-    given = dict(cell.analysis)
-    if method == "slopes" or method == "compare":
-        # One [analysis] can serve a grid of rules, each of which takes its own part.
-        given = {
-            k: x
-            for k, x in given.items()
-            if k in kind.model_fields or k not in FitSettings.model_fields
-        }
-    elif cell.decision:
-        given = {
-            k: x
-            for k, x in given.items()
-            if k in kind.model_fields or k not in CompareSettings.model_fields
-        }
+    # One [analysis] can serve a grid of rules, each of which takes its own part.
+    of_other_rules = FitSettings.model_fields.keys() | CompareSettings.model_fields.keys()
+    unused = of_other_rules - kind.model_fields.keys() if cell.decision else set()
+    given = {name: x for name, x in cell.analysis.items() if name not in unused}
     if "awareness" in cell.analysis:
         raise InputError("Simulated people report no awareness, so a study cannot analyse it.")
     analysis: Any = kind(**given)

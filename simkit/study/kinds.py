@@ -8,8 +8,8 @@ import xarray as xr
 
 from simkit.category.truth import AGENTS
 from simkit.errors import InputError
+from simkit.fingerprints import plain
 from simkit.hebb.analysis import MODELS
-from simkit.settings import plain
 from simkit.study import (
     benchmark,
     calibration,

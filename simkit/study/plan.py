@@ -15,15 +15,16 @@ from rich.progress import Progress
 from simkit.data.stacking import stack
 from simkit.errors import InputError
 from simkit.sample import People
-from simkit.settings import Settings, load_object
+from simkit.settings import Settings
 from simkit.study import plots, power
-from simkit.study.decisions import outcomes
+from simkit.study.decisions import in_words, outcomes
 from simkit.study.findings import Findings, cell_name, over_cells
 from simkit.study.grid import Cell
 from simkit.study.rule import Rule
 from simkit.study.runner import Runner
 from simkit.study.solver import Search
 from simkit.study.spec import Study
+from simkit.user_code import load_object
 
 if TYPE_CHECKING:
     from simkit.report.page import Page
@@ -46,8 +47,8 @@ class Plan(Settings):
     def middle(self) -> int:
         return round(math.sqrt(math.prod(self.participants)))
 
-    def cost_of(self, job: Any) -> float:
-        people = sum(job.sizes.values())
+    def cost_of(self, job: Any, times_as_many: float = 1) -> float:
+        people = round(times_as_many * sum(job.sizes.values()))
         if self.cost:
             return float(self.cost(people, job.design))
         return people * (self.cost_per_person + self.cost_per_trial * job.design.trials)
@@ -97,7 +98,7 @@ def solve(
             for table in tables
         ),
     )
-    described = "; or ".join(dict.fromkeys(rule.describe() for rule in rules))
+    described = in_words(rules)
     answer = _answer(plan, cells, jobs, summary) + f" The rule: {described}."
 
     def describe(page: "Page") -> None:
@@ -186,7 +187,9 @@ def _solution(plan: Plan, job: Any, search: Search, records: Any) -> dict[str, A
         "upper": upper,
         "cost": plan.cost_of(solved),
     } | power.extras(solved, records)
-    row["cost_lower"], row["cost_upper"] = (row["cost"] * n / middle for n in (lower, upper))
+    row["cost_lower"], row["cost_upper"] = (
+        plan.cost_of(solved, n / middle) for n in (lower, upper)
+    )
     hidden = (
         ()
         if reached

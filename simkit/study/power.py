@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from simkit.study import metrics, plots
-from simkit.study.decisions import outcomes
+from simkit.study.decisions import in_words, outcomes
 from simkit.study.findings import Findings, cell_name, over_cells
 from simkit.study.grid import Cell
 from simkit.study.rule import Rule
@@ -53,7 +53,8 @@ def findings(
             row |= metrics.mean("false_positive_rate", decisions) | {
                 "failed_under_null": int(decisions.isna().sum())
             }
-        rows.append([row | extras(job, found)])
+        row |= extras(job, found)
+        rows.append([dict(sorted(row.items(), key=lambda item: item[0].startswith(DETAILS)))])
         each.append(table)
     summary = over_cells(cells, rows)
 
@@ -73,7 +74,7 @@ def findings(
             f"The lowest power is {sentence(summary.power.idxmin())}; the highest is "
             f"{sentence(summary.power.idxmax())}."
         )
-    described = "; or ".join(dict.fromkeys(rule.describe() for rule in rules))
+    described = in_words(rules)
     answer += f" The rule: {described}.{caution(jobs)}"
 
     def describe(page: "Page") -> None:

@@ -12,9 +12,9 @@ import xarray as xr
 
 from simkit.data.stacking import as_dataset
 from simkit.errors import InputError
+from simkit.fingerprints import plain
 from simkit.report.folder import ResultsFolder
 from simkit.report.text import command_line
-from simkit.settings import plain
 from simkit.study import spec
 from simkit.study.findings import Findings
 from simkit.study.runner import Runner
@@ -71,12 +71,12 @@ def run(
         tables = ["decision", "trials"]
     folder = ResultsFolder(path, "run", [*tables, "replications"], "results.nc") if path else None
 
-    from simkit.study import kinds, reports, single
+    from simkit.study import forecast, kinds, reports, single
 
     prepared = kinds.prepare(study, home)
     runner = Runner(Store(path / "chunks" if path else None), workers, progress=progress)
     if dry_run:
-        return _result(study, prepared.settings(), single.forecast(prepared, runner), [])
+        return _result(study, prepared.settings(), forecast.forecast(prepared, runner), [])
     with _locked(path), _connected(scheduler) as runner.client:
         if replay is not None:
             found, records = single.replay(prepared, cell, replay)

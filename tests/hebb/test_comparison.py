@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 
 import simkit
+from simkit.data.hebb import to_table
 from simkit.hebb.comparison import choose
 
 
@@ -26,3 +27,15 @@ def test_learning_is_claimed_in_the_data_and_not_in_their_sham(small_trials, tmp
         simkit.compare(small_trials, likelihood="binomial", sham=True), "comparison"
     )
     assert sham.model[sham.chosen].item() == "no-learning"
+
+
+def test_each_level_lists_its_own_best_model_first(small_trials):
+    real = to_table(small_trials)
+    fillers = real.groupby(["participant", "cycle"]).correct.transform("first")
+    flat = real.assign(correct=real.correct.where(real.repeated == 0, fillers))
+    rows = pd.concat([real.assign(block="a"), flat.assign(block="b")])
+    result = simkit.compare(
+        rows, by="block", models=["no-learning", "gradual"], likelihood="binomial", workers=1
+    )
+    order = simkit.table(result, "comparison").model.tolist()
+    assert order == ["gradual", "no-learning", "no-learning", "gradual"]

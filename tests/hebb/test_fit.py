@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import jax
@@ -55,6 +56,7 @@ def test_writes_the_promised_files(small_fit):
     )
     run = json.loads((folder / "run.json").read_text())
     assert run["seconds"] > run["compile_seconds"] >= 0
+    assert run["seconds"] > run["sampling_seconds"] > 0
     assert run["settings"]["priors"]["rate_mean"] == [-3, 1.5]
     assert "The fit converged" in (folder / "report.html").read_text()
     assert "learn the repeated list" in str(simkit.show(result))
@@ -272,6 +274,25 @@ def test_a_warm_up_draw_with_a_vanishing_sd_does_not_spoil_the_tuning(small_tria
     usual = precision(slopes)
     draws.sd["baseline"][0], slopes["trend"][0] = 1e-6, 1e3
     assert precision(slopes).mean() < 2 * usual.mean()
+
+
+def test_warm_up_slopes_are_those_of_the_likelihood(small_trials):
+    settings = FitSettings(likelihood="binomial")
+    ((_, fit),) = drive(
+        [estimate(models.NO_LEARNING, small_trials, settings, np.random.default_rng(0))], 1
+    )
+    unanchored = dataclasses.replace(fit.sampled, anchor=None, built_in=None)
+    draws = chains.thinned(fit.posterior.kept, np.arange(4))
+    slopes = compiling.call(tuning.scores, unanchored, fit.problem, draws)
+
+    x = np.linspace(0, 1, small_trials.sizes["cycle"])
+    baseline, trend = (draws.effects[name][:, : fit.people, None] for name in ("baseline", "trend"))
+    correct, items = (small_trials[name].sum("list").values for name in ("correct", "items"))
+    residual = correct - items / (1 + np.exp(-baseline - trend * x))
+    for name, weight in (("baseline", 1), ("trend", x)):
+        np.testing.assert_allclose(
+            slopes[name][:, : fit.people], (residual * weight).sum(-1), atol=0.02
+        )
 
 
 def test_nuts_gives_the_same_posterior():

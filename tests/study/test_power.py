@@ -10,7 +10,7 @@ from simkit.category import Truth as CategoryTruth
 from simkit.category import pilot
 from simkit.data.hebb import to_table
 from simkit.hebb import Design, Truth
-from simkit.study import kinds
+from simkit.study import decisions, kinds
 from simkit.study.solver import Search
 
 SMALL = {"cycles": 10, "fillers": 2, "items": 8}
@@ -233,13 +233,14 @@ def test_a_plan_picks_the_cheapest_design_that_reaches_the_target(tmp_path):
         design=SMALL | {"items": [1, 8]},
         truth={"model": "gradual", "gain_mean": [0.02, 1.2]},
         decision={"rule": "slopes"},
-        plan={"participants": [4, 40], "cost": lambda people, design: people * (10 + design.items)},
+        plan={"participants": [4, 40], "cost": lambda people, design: 99 + people * design.items},
     )
     result = simkit.run(study, tmp_path, workers=1, progress=False)
     rows = simkit.table(result, "summary")
     assert not rows.query("gain_mean == 0.02").reached.any()
     best = rows[rows.cheapest].iloc[0]
-    assert (best["items"], best.cost) == (8, 18 * best.participants)
+    assert (best["items"], best.cost) == (8, 99 + 8 * best.participants)
+    assert (best.cost_lower, best.cost_upper) == (99 + 8 * best.lower, 99 + 8 * best.upper)
     assert result.attrs["answer"].startswith(f"{best.participants:.0f} people")
 
 
@@ -258,3 +259,13 @@ def test_a_plan_picks_the_cheapest_design_that_reaches_the_target(tmp_path):
 def test_rules_that_cannot_work_are_refused(sections, message):
     with pytest.raises(InputError, match=message):
         summary(**sections)
+
+
+def test_rules_that_differ_in_a_number_share_a_sentence():
+    def words(*sections):
+        return decisions.in_words([decisions.build(section, "hebb") for section in sections])
+
+    widths = ({"rule": "precision", "width": width} for width in (0.2, 0.25, 0.3))
+    assert words(*widths) == "the 95% interval of learner_share is at most 0.2, 0.25 or 0.3 wide"
+    both = words({"rule": "model"}, {"rule": "slopes"})
+    assert both.startswith("the chosen model is one of learning; or the repeated")

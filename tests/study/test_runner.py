@@ -17,7 +17,7 @@ from distributed import Client, LocalCluster
 
 import simkit
 from simkit import InputError, Study
-from simkit.settings import fingerprint
+from simkit.fingerprints import fingerprint
 
 STUDY = Study(
     kind="power",

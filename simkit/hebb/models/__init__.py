@@ -9,7 +9,7 @@ from simkit.hebb.models.lapse import LAPSE
 from simkit.hebb.models.mixture import MIXTURE
 from simkit.hebb.models.no_learning import NO_LEARNING
 from simkit.hebb.models.onset import ONSET
-from simkit.settings import load_object
+from simkit.user_code import load_object
 
 BUILT_IN = {model.name: model for model in (NO_LEARNING, LAPSE, GRADUAL, ONSET, MIXTURE)}
 
