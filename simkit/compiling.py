@@ -8,10 +8,7 @@ import jax
 
 from simkit import clock, executables
 
-CPU_OPTIONS = {
-    "xla_cpu_prefer_vector_width": 512,  # or XLA uses half the width of AVX-512
-    "xla_disable_hlo_passes": "cse_barrier_expander",  # which drops barriers before loops are fused
-}
+CPU_OPTIONS = {"xla_cpu_prefer_vector_width": 512}  # or XLA uses half the width of AVX-512
 
 _loaded: dict[Hashable, Any] = {}
 

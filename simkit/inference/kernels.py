@@ -16,10 +16,17 @@ MAX_UNROLLED_ROWS = 16
 def computed_once(tree: T) -> T:
     """The same values, worked out once and stored.
 
-    Left alone, XLA repeats cheap arithmetic inside every loop that uses its result, until the loops
-    are too large to vectorise. `compiling.CPU_OPTIONS` makes it respect this barrier.
+    On a CPU, XLA repeats cheap arithmetic inside every loop that uses its result, even across a
+    barrier, until the loops are too large to vectorise. It never repeats a division. So this
+    divides by ones, of the full shape under vmap too, which the barrier hides from its simplifier.
     """
-    return jax.lax.optimization_barrier(tree)
+
+    def stored(x: Array) -> Array:
+        if not jnp.issubdtype(x.dtype, jnp.floating):
+            return x
+        return x / jax.lax.optimization_barrier(jnp.where(x > 0, 1, 1).astype(x.dtype))
+
+    return jax.tree.map(stored, tree)
 
 
 @partial(jax.custom_jvp, nondiff_argnums=(1,))
@@ -30,7 +37,7 @@ def log_product(factors: Array, halvings: int) -> Array:
     """
     kind = jnp.finfo(factors.dtype)
     bias = kind.maxexp - 1
-    folds = jnp.split(computed_once(factors.view(f"int{kind.bits}")), FOLDS)
+    folds = [x.view(f"int{kind.bits}") for x in jnp.split(computed_once(factors), FOLDS)]
     exponent = sum(bits >> kind.nmant for bits in folds) - FOLDS * (bias + halvings)
     mantissas = [(x & (2**kind.nmant - 1) | bias << kind.nmant).view(kind.dtype) for x in folds]
     logs = jnp.log(math.prod(mantissas)) + math.log(2) * exponent
