@@ -7,12 +7,16 @@ from simkit.hebb.estimation import Fit
 from simkit.hebb.population import has_onset
 from simkit.hebb.summaries import summarised
 
+MIN_RELIABILITY = 0.05  # at which the intervals already fill the whole range
+
 
 def awareness_table(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
     """Each statistic is computed in every draw, so who learned and when stay uncertain.
 
     People get Bayesian-bootstrap weights (Rubin 1981), which add the uncertainty of sampling them.
-    A quantity that the data cannot give, such as a mean over nobody, is left out.
+    The fit never sees the reports, so it draws everyone towards the average, whatever they said;
+    each statistic is corrected for that attenuation (Spearman 1904). A quantity that the data
+    cannot give, such as a mean over nobody, is left out.
     """
     report = fit.trials["awareness"].values
     aware, unaware = report > 0, report == 0
@@ -25,10 +29,14 @@ def awareness_table(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
             total > 0, total, np.nan
         )
 
+    of_class = _reliability(learner.astype(float), np.ones_like(learner))
+
     def share_of_learners(who: np.ndarray) -> np.ndarray:
         # A Beta posterior: the bootstrap is certain of a share when all of a few people agree.
         learners = (learner & who).sum(1, keepdims=True)
-        return rng.beta(0.5 + learners, 0.5 + who.sum() - learners) * (1 if who.any() else np.nan)
+        share = rng.beta(0.5 + learners, 0.5 + who.sum() - learners) * (1 if who.any() else np.nan)
+        overall = learner.mean(1, keepdims=True)
+        return np.clip(overall + (share - overall) / of_class, 0, 1)
 
     shares = share_of_learners(aware), share_of_learners(unaware)
     draws = {
@@ -38,16 +46,35 @@ def awareness_table(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
     }
     if has_onset(fit.model):
         onset, both = fit.model.in_units(fit.effects, fit.scale)["onset_cycle"], learner & aware
-        draws["onset_cycle_aware"] = mean(onset, both)
-        draws["onset_cycle_unaware"] = mean(onset, learner & unaware)
+        of_onset, overall = _reliability(onset, learner), mean(onset, learner)
+        for name, who in (("aware", both), ("unaware", learner & unaware)):
+            restored = overall + (mean(onset, who) - overall) / of_onset
+            draws[f"onset_cycle_{name}"] = np.clip(restored, *fit.trials.cycle.values[[0, -1]])
         draws["onset_cycle_difference"] = draws["onset_cycle_aware"] - draws["onset_cycle_unaware"]
         if (report > 1).any():  # cycles, not yes and no
-            draws["cycles_from_awareness_to_onset"] = mean(onset - report, both)
-            draws["share_aware_before_onset"] = mean(report <= onset, both)
+            lag = draws["onset_cycle_aware"] - mean(report, both)
             a, b = onset - mean(onset, both), report - mean(report, both)
             spread = np.sqrt(mean(a**2, both) * mean(b**2, both))
-            draws["onset_awareness_correlation"] = mean(a * b, both) / np.where(
-                spread > 1e-9, spread, np.nan
-            )
+            spread = np.where(spread > 1e-9, spread, np.nan)
+            correlation = np.clip(mean(a * b, both) / spread / of_onset, -1, 1)
+            # Attenuation also scatters people's lags, by an amount that the correlation tells.
+            variance = np.maximum(mean(a**2 + b**2, both) - 2 * correlation * spread, 0)
+            scatter = np.sqrt(variance / (mean((a - b) ** 2, both) + 1e-9))
+            lags = lag + (a - b) * np.nan_to_num(scatter, nan=1)
+            draws["cycles_from_awareness_to_onset"] = lag
+            draws["share_aware_before_onset"] = mean(lags >= 0, both)
+            draws["onset_awareness_correlation"] = correlation
     defined = {name: x[np.isfinite(x)] for name, x in draws.items() if np.isfinite(x).mean() > 0.5}
     return summarised(defined, "quantity")
+
+
+def _reliability(values: np.ndarray, counts: np.ndarray) -> float:
+    """The share of the variance over people that two distant draws have in common."""
+    other, both = (
+        np.roll(values, len(values) // 2, 0),
+        counts & np.roll(counts, len(values) // 2, 0),
+    )
+    people = np.maximum(both.sum(1, keepdims=True), 1)
+    a, b = (both * (x - (both * x).sum(1, keepdims=True) / people) for x in (values, other))
+    total = (a**2).sum()
+    return float(np.clip((a * b).sum() / total, MIN_RELIABILITY, 1)) if total else 1.0

@@ -15,8 +15,9 @@ from jax import Array
 from simkit import compiling
 from simkit.inference import chains
 from simkit.inference.frames import PseudoLikelihood, posterior_frame
+from simkit.inference.kernels import computed_once
 from simkit.inference.metropolis import choose
-from simkit.inference.model import Block, Model, Position, Problem, log_likelihood
+from simkit.inference.model import Block, Model, Named, Position, Problem, log_likelihood
 from simkit.inference.tuning import matching_moments
 
 NODES = 5  # values of the shared parameter, between which the integrals are interpolated
@@ -47,6 +48,7 @@ class Integrator:
         if len(model.shared) > 1:
             raise NotImplementedError("integrals interpolate over one shared parameter at most")
         self._model, self._problem, self._rounds = model, problem, rounds
+        self._groups = Problem(None, problem.groups, {})
         self._nodes = np.full(1, 0.5)
         if model.shared:
             drawn = chains.population(model, kept)[model.shared[0]]
@@ -57,17 +59,15 @@ class Integrator:
         logits = np.log(self._nodes / (1 - self._nodes)).astype(problem.groups.dtype)
         self._points = {}
         for member in (True, False) if model.share else (True,):
-            guesses = _guesses(model, problem, kept, member)
-            arguments = (problem, _bare(sources), guesses, logits, chains.new_key(rng))
-            self._points[member] = compiling.call(_draw_points, (model, member, rounds), *arguments)
+            self._points[member] = self._draw(kept, sources, member, logits, rng)
 
     def at(self, draws: Position) -> Integrals:
         model, problem = self._model, self._problem
         population = chains.population(model, draws)
         by_class = []
         for member, points in self._points.items():
-            static = (_block(model, member), self._rounds)
-            estimate = np.asarray(compiling.call(_reweight, static, problem, points, _bare(draws)))
+            arguments = (self._groups, points, _nameless(_block(model, member), draws))
+            estimate = np.asarray(compiling.call(_reweight, self._rounds, *arguments))
             if model.share:
                 logit = draws.share_logit @ problem.groups
                 estimate = estimate - np.logaddexp(0, -logit if member else logit).T[:, None, None]
@@ -88,6 +88,31 @@ class Integrator:
         relative = (scaled / mean)[:, len(self._nodes) // 2]
         return Integrals(np.einsum("pnd,dn->dp", at_nodes, basis), relative.transpose(1, 2, 0))
 
+    def _draw(
+        self, kept: Position, sources: Position, member: bool, logits: Any, rng: np.random.Generator
+    ) -> Points:
+        model, problem, block = self._model, self._problem, _block(self._model, member)
+        dtype, people = problem.groups.dtype, problem.groups.shape[1]
+        shape = (len(sources.share_logit), self._rounds, people)
+        values, log_proposal = compiling.call(
+            _propose,
+            self._rounds,
+            self._groups,
+            _nameless(block, sources),
+            _guesses(model, problem, kept, member),
+            rng.standard_normal((len(block), *shape), dtype),
+            rng.random(shape, dtype),
+        )
+        values = np.asarray(values)
+        effects = dict.fromkeys(model.effects, values[0]) | dict(zip(block, values, strict=True))
+        arguments = (problem, effects, np.full(people, member), logits)
+        likelihoods = np.asarray(compiling.call(_log_likelihoods, model, *arguments))
+        with np.errstate(invalid="ignore"):
+            log_weight = likelihoods.T - np.asarray(log_proposal)[:, None]
+        # Where the proposal's density underflows, so does every population's.
+        log_weight[~np.isfinite(log_weight)] = -np.inf
+        return Points(*jax.device_put((values.transpose(2, 0, 1), log_weight)))
+
 
 def inner_error(relative: np.ndarray, weight: np.ndarray) -> float:
     """The error that the points put into a sum over people of log weighted averages over draws."""
@@ -95,8 +120,10 @@ def inner_error(relative: np.ndarray, weight: np.ndarray) -> float:
     return float(np.sqrt(by_round.var(0, ddof=1).sum() / len(by_round)))
 
 
-def _bare(draws: Position) -> Any:
-    return draws._replace(effects={}, member=np.zeros((len(draws.share_logit), 0), bool))
+def _nameless(block: Block, draws: Position) -> Position:
+    """A block's populations alone, numbered, so that models share the code compiled for them."""
+    mean, sd = ({f"{i:03d}": x[e] for i, e in enumerate(block)} for x in (draws.mean, draws.sd))
+    return Position({}, None, mean, sd, None, {})
 
 
 def _block(model: Model, member: bool) -> Block:
@@ -119,20 +146,16 @@ def _guesses(model: Model, problem: Problem, kept: Position, member: bool) -> An
     return jax.tree.map(lambda x: x.astype(problem.groups.dtype), guesses)
 
 
-def _draw_points(
-    static: tuple[Model, bool, int],
+def _propose(
+    rounds: int,
     problem: Problem,
     sources: Position,
     guesses: list[PseudoLikelihood],
-    node_logits: Array,
-    key: Array,
-) -> Points:
-    model, member, rounds = static
-    block, people = _block(model, member), problem.groups.shape[1]
-    normal_key, choice_key = jax.random.split(jax.random.wrap_key_data(key, impl="threefry2x32"))
-    shape = (len(sources.share_logit), rounds, people)
-    normal = jax.random.normal(normal_key, (len(block), *shape))
-    choice = jax.random.uniform(choice_key, shape)
+    normal: Array,
+    choice: Array,
+) -> tuple[Array, Array]:
+    """Points as (effect, point, person), and their log density as (person, point)."""
+    block, people = tuple(sources.mean), problem.groups.shape[1]
 
     def log_guess(guess: PseudoLikelihood, x: Any) -> Array:
         pairs = [(i, j) for i in range(len(block)) for j in range(len(block))]
@@ -154,20 +177,7 @@ def _draw_points(
     values, log_normaliser = jax.vmap(from_source, (0, 1, 0))(sources, normal, choice)
     values = values.transpose(1, 2, 0, 3).reshape(len(block), -1, people)  # rounds lie end to end
 
-    def likelihood(point: Array) -> Array:
-        effects = dict.fromkeys(model.effects, jnp.zeros(people)) | dict(
-            zip(block, point, strict=True)
-        )
-
-        def at(logit: Array) -> Array:
-            shared = dict.fromkeys(model.shared, logit)
-            position = Position(effects, jnp.full(people, member), {}, {}, logit, shared)
-            return log_likelihood(model, position, problem)
-
-        return jax.vmap(at)(node_logits)
-
-    log_likelihoods = jax.lax.map(likelihood, values.swapaxes(0, 1))
-    mean, sd = _moments(block, problem, sources)
+    mean, sd = _moments(problem, sources)
 
     def proposal(person: tuple[Array, ...]) -> Array:
         values, mean, log_normaliser, log_guesses = person
@@ -179,18 +189,24 @@ def _draw_points(
         return jax.nn.logsumexp(each, 0)
 
     log_guesses = jnp.stack([log_guess(guess, values) for guess in guesses]).transpose(2, 0, 1)
-    values = values.transpose(2, 0, 1)
-    log_proposal = jax.lax.map(proposal, (values, mean, log_normaliser.T, log_guesses))
-    log_weight = log_likelihoods.T - log_proposal[:, None]
-    # Where the proposal's density underflows, so does every population's.
-    return Points(values, jnp.where(jnp.isfinite(log_weight), log_weight, -jnp.inf))
+    by_person = (values.transpose(2, 0, 1), mean, log_normaliser.T, log_guesses)
+    return values, jax.lax.map(proposal, by_person)
 
 
-def _reweight(
-    static: tuple[Block, int], problem: Problem, points: Points, draws: Position
+def _log_likelihoods(
+    model: Model, problem: Problem, points: Named, member: Array, node_logits: Array
 ) -> Array:
-    block, rounds = static
-    mean, sd = _moments(block, problem, draws)
+    """(point, node, person)."""
+
+    def at(effects: Named, logit: Array) -> Array:
+        position = Position(effects, member, {}, {}, logit, dict.fromkeys(model.shared, logit))
+        return log_likelihood(model, position, problem)
+
+    return jax.lax.map(lambda x: jax.vmap(at, (None, 0))(computed_once(x), node_logits), points)
+
+
+def _reweight(rounds: int, problem: Problem, points: Points, draws: Position) -> Array:
+    mean, sd = _moments(problem, draws)
 
     def person(inputs: tuple[Array, Array, Array]) -> Array:
         values, log_weight, mean = inputs
@@ -211,10 +227,10 @@ def _by_round(values: Array, rounds: int) -> Array:
     return values.reshape(len(values), rounds, -1).swapaxes(0, 1)
 
 
-def _moments(block: Block, problem: Problem, draws: Position) -> tuple[Array, Array]:
+def _moments(problem: Problem, draws: Position) -> tuple[Array, Array]:
     """Means as (person, draw, effect) and SDs as (draw, effect)."""
-    mean = jnp.stack([draws.mean[name] @ problem.groups for name in block])
-    return mean.T, jnp.stack([draws.sd[name] for name in block], -1)
+    mean = jnp.stack([x @ problem.groups for x in draws.mean.values()])
+    return mean.T, jnp.stack(list(draws.sd.values()), -1)
 
 
 def _density(values: Array, mean: Array, sd: Array) -> Array:
