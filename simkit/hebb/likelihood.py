@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from simkit.hebb.model import Curve
-from simkit.inference.kernels import FOLDS, log_product
+from simkit.inference.kernels import FOLDS, log, log_product, sum_of_rows
 
 CYCLE_MULTIPLE = FOLDS  # cycles are padded to this
 MAX_LOGIT = 80.0
@@ -47,7 +47,7 @@ def hit_and_miss(curve: Curve, chance: Array | float) -> tuple[Array, Array]:
 def binomial(hit: Array, miss: Array, scores: Scores) -> Array:
     """`scores` has one list: a cycle's trials pooled."""
     correct, items = scores.correct[0], scores.items[0]
-    return (correct * jnp.log(hit) + (items - correct) * jnp.log(miss)).sum(0)
+    return sum_of_rows(correct * log(hit) + (items - correct) * log(miss))
 
 
 def beta_binomial(

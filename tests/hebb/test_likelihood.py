@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simkit.data.hebb import trials_dataset
-from simkit.hebb import models, problem
+from simkit.hebb import likelihood, models, problem
 from simkit.hebb.analysis import Bounds
+from simkit.hebb.likelihood import Lists, Scores
+from simkit.hebb.model import Curve
 from simkit.hebb.scale import scale_of
 from simkit.inference.model import Position, log_likelihood
 from tests import oracle
@@ -100,3 +102,15 @@ def test_the_gradual_model_gains_in_proportion_to_the_cycle():
     )
     logits = 0.2 + np.outer([0, 0.25, 0.5, 0.75, 1], [0.4, 2.4])
     np.testing.assert_allclose(accuracy[0], 1 / (1 + np.exp(-logits)))
+
+
+@pytest.mark.parametrize("correlation", [0.0, 0.1])
+def test_a_curve_that_is_undefined_gives_no_likelihood(correlation):
+    scores = Scores(np.full((1, 5, 2), 3, np.float32), np.full((1, 5, 2), 9, np.float32))
+    hit, miss = likelihood.hit_and_miss(Curve(np.tile(np.float32([np.nan, 0]), (5, 1))), 0.0)
+    found = (
+        likelihood.beta_binomial(hit, miss, correlation, scores, Lists(9, True))
+        if correlation
+        else likelihood.binomial(hit, miss, scores)
+    )
+    assert np.isnan(found).tolist() == [True, False]
