@@ -83,8 +83,8 @@ def report(result: xr.DataTree, tree: xr.DataTree, line: str) -> Page:
             f"{row.components} for {row.coefficient}" for row in bic[bic.elbow].itertuples()
         )
         caption = (
-            "BIC keeps falling because blocks take few distinct scores, each of which can have a "
-            f"spike. The elbow is at {elbows}."
+            "Blocks take few distinct scores, each of which can have a spike, so the lowest BIC "
+            f"overstates the number of states. The elbow is at {elbows}."
         )
         page.figure("bic", caption, *both(plots.bic, "bic"), size=(8, 2.8))
 
@@ -120,8 +120,9 @@ def report(result: xr.DataTree, tree: xr.DataTree, line: str) -> Page:
         "learning_trial is the trial from which the Markov model keeps the person in a learned "
         "state.",
     )
+    stages = [stage for stage in wording.STAGES if stage == "states" or stage not in skipped]
     page.methods(
-        wording.methods(settings, "label_sweep" in tree.children),
+        wording.methods(settings, "label_sweep" in tree.children, stages),
         flattened(settings | {"seed": result.attrs["seed"]}),
         line,
     )

@@ -1,6 +1,7 @@
 """What a category analysis found, and how, in words."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from simkit import __version__
 from simkit.report.display import table
 from simkit.report.text import count, percent
 
+STAGES = ("states", "rivals", "contrasts", "early detection")
 TIMEOUTS = {
     "error": "counted as errors",
     "omit": "were left out",
@@ -55,9 +57,10 @@ def what_was_read(trials: xr.Dataset) -> list[str]:
     unanswered = (present & trials.response.isnull().values).sum()
     text = (
         f"{count(len(present), 'person', 'people')} and {count(present.sum(), 'trial')}, of which "
-        f"{int(trials.target.sum()):,} were targets. Missing: {count(unanswered, 'response')}, and "
-        f"{count((~present).sum(), 'trial')} short of {present.shape[1]} a person."
+        f"{int(trials.target.sum()):,} were targets. Missing: {count(unanswered, 'response')}"
     )
+    absent = f", and {count((~present).sum(), 'trial')} of a full {present.shape[1]} a person"
+    text += "." if present.all() else f"{absent}."
     if "learner" in trials:
         label = trials.learner.values
         text += (
@@ -69,7 +72,8 @@ def what_was_read(trials: xr.Dataset) -> list[str]:
     return [text, *trials.attrs.get("notes", "").splitlines()]
 
 
-def methods(settings: dict[str, Any], derived: bool) -> list[str]:
+def methods(settings: dict[str, Any], derived: bool, stages: Iterable[str]) -> list[str]:
+    """`stages` are those of STAGES that were carried out."""
     label = "The label was the learner column."
     if derived:
         label = (
@@ -83,20 +87,25 @@ def methods(settings: dict[str, Any], derived: bool) -> list[str]:
         f"over {settings['max_timeouts']:.0%} unanswered trials" * (settings["max_timeouts"] < 1),
         f"the rule {settings['exclude']}" * bool(settings["exclude"]),
     ]
-    return [
-        f"Trials were analysed with simkit {__version__}, following Abolfazli et al. (2020). "
-        f"Unanswered trials {TIMEOUTS[settings['timeouts']]}. Sensitivity and specificity were "
-        f"computed in blocks of {settings['block_size']} trials; a last block counted if at least "
-        f"half full. For each, a Gaussian mixture of {settings['states']} components, started "
-        "from a fixed split of the sorted scores, gave the states. Groups were compared on each "
-        "person's share of high blocks with two-sided Mann-Whitney tests; Holm's correction ran "
-        "over all of them. A binomial mixture and a three-state hidden Markov model of single "
-        "trials were fitted beside it.",
-        "Learners were classified from sensitivity and specificity in blocks of "
+    excluded = f" People were excluded for {' or '.join(filter(None, rules))}." * any(rules)
+    paragraphs = {
+        "states": "Sensitivity and specificity were computed in blocks of "
+        f"{settings['block_size']} trials; a last block counted if at least half full. For each, a "
+        f"Gaussian mixture of {settings['states']} components, started from a fixed split of the "
+        "sorted scores, gave the states.",
+        "rivals": "A binomial mixture and a three-state hidden Markov model of single trials were "
+        "fitted beside it.",
+        "contrasts": "Groups were compared on each person's share of high blocks with two-sided "
+        "Mann-Whitney tests; Holm's correction ran over all of them.",
+        "early detection": "Learners were classified from sensitivity and specificity in blocks of "
         f"{settings['feature_block']} trials and their groups, by "
         f"{', '.join(settings['classifiers'])}, with classes weighted equally and {trees} for "
         f"CatBoost. {label} Balanced accuracy is the mean over {settings['folds']} stratified "
         "folds, and its 95% interval combines exact binomial limits (widened for "
-        "cross-validation) for the two recalls."
-        + (f" People were excluded for {' or '.join(filter(None, rules))}." if any(rules) else ""),
+        "cross-validation) for the two recalls.",
+    }
+    return [
+        f"Trials were analysed with simkit {__version__}, following Abolfazli et al. (2020). "
+        f"Unanswered trials {TIMEOUTS[settings['timeouts']]}.{excluded}",
+        " ".join(paragraphs[stage] for stage in stages),
     ]

@@ -45,8 +45,8 @@ def report(
             page.text(*wording.what_was_read(tree["observed_data"].to_dataset()))
             if command == "fit":
                 section.population()
-                section.people()
                 section.checks()
+                section.people()
             else:
                 section.comparison()
     settings = json.loads(result.attrs["settings"])
@@ -123,7 +123,7 @@ class _Section:
             "filler_accuracy",
         ]
         self.page.table(
-            people.filter(shown).dropna(axis=1, how="all"),
+            people.filter(shown),
             "Medians and 95% intervals, on condition that the person is a learner.",
         )
         observed = self.tree["observed_data"]
@@ -233,8 +233,9 @@ class _Section:
                     f"The {row.model} model did not converge. Run again with a higher --max-draws."
                 )
             if row.unreliable:
+                sway = count(row.unreliable, "person sways", "people sway")
                 self.page.warning(
-                    f"Under {row.model}, {count(row.unreliable, 'person', 'people')} sway the fit "
+                    f"Under {row.model}, {sway} the fit "
                     "so much that their elpd is uncertain, and probably too high. If the choice "
                     "is close, see whether it survives excluding them; pareto_k in comparison.nc "
                     "says who they are."

@@ -37,7 +37,7 @@ def sum_of_rows(terms: Array) -> Array:
 
 @jax.custom_jvp
 def log(x: Array) -> Array:
-    """Good to nine digits, and NaN unless positive. XLA's own spends twice as long on rare cases."""
+    """Good to nine digits, and NaN unless positive. XLA's own takes about twice as long."""
     exponent, mantissa = _parts(x)
     # log m = 2 artanh((m - 1) / (m + 1)), as a series.
     ratio = (mantissa - 1) / (mantissa + 1)

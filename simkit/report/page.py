@@ -19,6 +19,7 @@ from simkit.report.figures import STYLE
 from simkit.report.text import REFERENCES
 
 MAX_TABLE_ROWS = 400
+MAX_UNSCROLLED_ROWS = 70
 
 
 class Page:
@@ -44,11 +45,14 @@ class Page:
     def table(self, table: pd.DataFrame, caption: str = "") -> None:
         if len(table) > MAX_TABLE_ROWS:
             caption += f" The first {MAX_TABLE_ROWS} of {len(table):,} rows."
-        shown = table.head(MAX_TABLE_ROWS)
+        elif len(table) > MAX_UNSCROLLED_ROWS:
+            caption += f" Scroll the table for all {len(table)} rows."
+        shown = table.head(MAX_TABLE_ROWS).dropna(axis=1, how="all")
         self._blocks.append(
             {
                 "kind": "table",
                 "text": caption,
+                "long": len(table) > MAX_UNSCROLLED_ROWS,
                 "columns": [str(name) for name in shown.columns],
                 "numeric": [dtype.kind in "iuf" for dtype in shown.dtypes],
                 "rows": [list(map(cell, row)) for row in shown.itertuples(index=False)],
@@ -109,6 +113,8 @@ def cell(value: Any) -> str:
         return "" if value is None else str(value)
     if math.isnan(value := float(value)):
         return ""
+    if 0 < value < 1e-9:
+        return "< 1e-09"
     if abs(value) >= 1e7 or 0 < abs(value) < 5e-4:
         return f"{value:.1e}"
     return f"{value:.0f}" if value % 1 == 0 else f"{value:.{3 if abs(value) < 10 else 1}f}"

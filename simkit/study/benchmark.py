@@ -72,12 +72,17 @@ def findings(cells: list[Cell], jobs: list[CategoryJob], records: list[xr.Datase
             page.figure(
                 "detection", caption, *panels, size=(8.6, 3 * -(-len(panels) // 3)), columns=3
             )
-        page.table(
-            tables["early"],
-            "Coverage: how often the 95% interval held the fresh value. Shuffled: with the "
-            "labels shuffled. Skipped: too few people in a class.",
-        )
+            page.table(
+                tables["early"],
+                "Coverage: how often the 95% interval held the fresh value. Shuffled: with the "
+                "labels shuffled. Skipped: too few people in a class.",
+            )
+        else:
+            page.warning("No sample had enough learners and non-learners to cross-validate.")
         page.heading("Tests with no true effect")
+        if tests.empty:
+            page.warning("No sample had groups large enough to compare.")
+            return
         page.table(
             tests,
             "The share of Mann-Whitney tests that reject, and of studies in which any does after "

@@ -93,8 +93,10 @@ class CategoryJob(CellJob):
         return {"design": design, "truth": truth, "analysis": plain(self.analysis)}
 
     def methods(self) -> list[str]:
-        states, detection = wording.methods(plain(self.analysis), self.analysis.derive_label)
-        return {"people": [states], "benchmark": [states, detection]}.get(self.method, [detection])
+        stages = {"people": ["states"], "benchmark": wording.STAGES}.get(
+            self.method, ["early detection"]
+        )
+        return wording.methods(plain(self.analysis), self.analysis.derive_label, stages)
 
     def extrapolations(self) -> list[str]:
         pilot = self.world.pilot_trials

@@ -31,9 +31,9 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
     }
     learnable = tables["summary"].groupby("parameter", sort=False).learnable.mean()
     parts = {
-        "In every cell the data identify": learnable == 1,
-        "In some cells only": learnable.between(0, 1, "neither"),
-        "In none": learnable == 0,
+        "The data identify" + ", in every cell" * (len(cells) > 1): learnable == 1,
+        "Identified in some cells only": learnable.between(0, 1, "neither"),
+        "Not identified": learnable == 0,
     }
     answer = " ".join(
         f"{text}: {', '.join(learnable.index[which])}."

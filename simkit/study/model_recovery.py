@@ -53,7 +53,7 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
     answer = "No generating model was among those compared."
     if len(right):
         answer = (
-            "The generating model was chosen in "
+            "How often the generating model was chosen: "
             f"{', '.join(f'{x:.0%} for {name}' for name, x in right.items())}."
         )
 

@@ -208,8 +208,9 @@ def _answer(plan: Plan, cells: list[Cell], jobs: list[Any], summary: pd.DataFram
         )
     index = int(summary.cheapest.idxmax())
     best, where = summary.iloc[index], cell_name(cells[index].axes)
+    interval = f"(95% interval {best.lower:.0f} to {best.upper:.0f}) "
     text = (
-        f"{best.participants:.0f} {unit} (95% interval {best.lower:.0f} to {best.upper:.0f}) "
+        f"{best.participants:.0f} {unit} {interval if best.lower < best.upper else ''}"
         f"reach a power of {plan.target:.0%}{f' with {where}' * bool(where)}, at a cost of "
         f"{best.cost:,.6g}."
     )

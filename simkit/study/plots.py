@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from simkit.report.figures import BLUE, GREY, ORANGE, heatmap, plot, series_style
 from simkit.study.findings import cell_name
@@ -90,6 +91,8 @@ def power(
             linewidth=1,
             **series_style(index),
         )
+    if rows[x].dtype.kind == "i":
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     if target:
         ax.axhline(target, color=GREY, linestyle="--", linewidth=1)
     ax.set(xlabel=x.replace("_", " ").capitalize(), ylabel="Power", ylim=(-0.02, 1.02))

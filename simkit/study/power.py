@@ -69,6 +69,8 @@ def findings(
         answer = f"No replication could be decided. {each[0].error.iloc[0]}"
     elif len(cells) == 1:
         answer = f"The power is {sentence(0)}."
+    elif summary.power.nunique(dropna=False) == 1:
+        answer = f"The power is {sentence(0)}, and the same in the other cells."
     else:
         answer = (
             f"The lowest power is {sentence(summary.power.idxmin())}; the highest is "
@@ -81,9 +83,9 @@ def findings(
         page.heading("Power")
         columns = list(summary.columns[: len(cells[0].axes)])
         axes = sorted(columns, key=lambda name: not name.startswith("participants"))
-        page.figure(
-            "power", "Bars are 95% Monte Carlo intervals.", partial(plots.power, summary, axes=axes)
-        )
+        if summary.power.notna().any():
+            curves = partial(plots.power, summary, axes=axes)
+            page.figure("power", "Bars are 95% Monte Carlo intervals.", curves)
         details = [name for name in summary if name.startswith(DETAILS) and name not in columns]
         page.table(summary.drop(columns=details), CAPTION)
         page.table(summary[columns + details], DETAILS_CAPTION)

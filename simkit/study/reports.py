@@ -22,8 +22,9 @@ def report(prepared: Prepared, result: xr.DataTree, found: Findings, line: str) 
     if len(failed):
         page.warning(
             f"{count(len(failed), 'replication')} of {len(replications):,} failed or did not "
-            "converge, and none was redrawn. Look at one with --replay. Raising max_draws in "
-            "[analysis] gives slow fits more time."
+            "converge, and none was redrawn. Look at one with --replay."
+            + " Raising max_draws in [analysis] gives slow fits more time."
+            * bool(failed.max_rhat.notna().any())
         )
         page.table(
             failed.filter([*prepared.cells[0].axes, "replication", "min_ess", "max_rhat", "error"])
@@ -34,14 +35,12 @@ def report(prepared: Prepared, result: xr.DataTree, found: Findings, line: str) 
     def listed(section: dict[str, object]) -> str:
         return "; ".join(f"{name} = {value}" for name, value in flattened(section).items())
 
+    how_many = f", {study.replications:,} " + (
+        f"for each of {len(prepared.cells):,} cells" if len(prepared.cells) > 1 else "in all"
+    )
     simulated = (
-        f"Experiments were simulated from seed {study.seed}"
-        + (
-            f", {study.replications:,} for each of {count(len(prepared.cells), 'cell')}"
-            if study.kind != "plan"
-            else ""
-        )
-        + f". The design: {listed(settings['design'])}. The truth: {listed(settings['truth'])}."
+        f"Experiments were simulated from seed {study.seed}{how_many * (study.kind != 'plan')}. "
+        f"The design: {listed(settings['design'])}. The truth: {listed(settings['truth'])}."
     )
     # Cells may differ in their analysis, so each distinct paragraph is given.
     analyses = dict.fromkeys(paragraph for job in prepared.jobs for paragraph in job.methods())

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -269,3 +271,16 @@ def test_rules_that_differ_in_a_number_share_a_sentence():
     assert words(*widths) == "the 95% interval of learner_share is at most 0.2, 0.25 or 0.3 wide"
     both = words({"rule": "model"}, {"rule": "slopes"})
     assert both.startswith("the chosen model is one of learning; or the repeated")
+
+
+def test_the_methods_of_a_category_study_give_its_exclusions_and_only_its_stages():
+    study = Study(
+        kind="power",
+        paradigm="category",
+        analysis={"min_trials": 200},
+        decision={"rule": "mann-whitney", "contrast": ["left", "right"]},
+    )
+    methods = " ".join(kinds.prepare(study, Path()).jobs[0].methods())
+    assert "excluded for fewer than 200 trials" in methods
+    assert "Gaussian mixture" in methods
+    assert "Markov" not in methods
