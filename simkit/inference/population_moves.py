@@ -25,6 +25,9 @@ from simkit.inference.model import (
     log_prior,
 )
 
+# Below this, float32 cannot tell people from their mean, and rounding can fling them far away.
+MIN_SD = 2e-5
+
 
 def centred(context: Context, state: State) -> tuple[State, Array]:
     """Update every SD and mean with everyone's effects held still."""
@@ -37,7 +40,8 @@ def centred(context: Context, state: State) -> tuple[State, Array]:
 
     def density(log_sd: Array) -> Array:
         variance = jnp.exp(2 * log_sd)
-        return (1 - count) * log_sd - squares / variance / 2 - variance / prior_variance / 2
+        value = (1 - count) * log_sd - squares / variance / 2 - variance / prior_variance / 2
+        return jnp.where(_resolvable(variance, prior_variance), value, -jnp.inf)
 
     # Propose from a Laplace approximation to that density.
     root = jnp.sqrt((count - 1) ** 2 + 4 * squares / prior_variance)
@@ -96,6 +100,9 @@ def at_coordinates(
         shared_logit=position.shared_logit | dict(zip(shared, logits, strict=True)),
     )
     prior = log_prior(effects, position, problem) + root_jacobian(roots)
+    for name in effects:
+        resolvable = _resolvable(position.sd[name] ** 2, problem.priors[f"{name}_sd"][0] ** 2)
+        prior = jnp.where(resolvable, prior, -jnp.inf)
     for name in shared:
         prior += log_beta_on_logit(position.shared_logit[name], problem.priors[name])
     return position, prior
@@ -132,6 +139,10 @@ def carry_jacobian(old: Frame, new: Frame) -> Array:
 def root_jacobian(roots: Array) -> Array:
     """For SD = root ** 2. A negative root gives NaN, which rejects the move."""
     return jnp.log(roots).sum()
+
+
+def _resolvable(variance: Array, prior_variance: Array) -> Array:
+    return variance > MIN_SD**2 * jnp.minimum(prior_variance, 1)
 
 
 def _kinds(block: Block, position: Position) -> tuple[Block, Block]:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from simkit.inference import population_moves
 from simkit.inference.batching import drive
 from simkit.inference.diagnostics import diagnose
 from simkit.inference.model import Model, Problem, Term
@@ -50,6 +51,14 @@ def test_runs_on_until_the_wanted_sample_size_or_the_cap():
     assert long.diagnostics.min_ess >= 8000
     assert capped.population["level_sd"].shape[1] < 330
     assert len(long.kept.member) == len(capped.kept.member) == 1000
+
+
+def test_no_move_takes_an_sd_below_its_floor(monkeypatch):
+    monkeypatch.setattr(population_moves, "MIN_SD", 0.1)
+    compiled_anew = Model(MODEL.effects, MODEL.terms, blocks=(MODEL.effects,))
+    fit = sample(compiled_anew, problem_of(np.zeros(16)), np.random.default_rng(0))
+    ((_, found),) = drive([fit], 1)
+    assert 0.1 <= found.population["level_sd"].min() < 0.11
 
 
 def test_chains_that_disagree_or_crawl_have_not_converged():
