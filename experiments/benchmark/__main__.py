@@ -28,7 +28,8 @@ options = parser.parse_args()
 if unknown := set(options.parts) - set(PARTS):
     parser.error(f"there is no part {unknown.pop()}")
 
-rows = (start_up.rows(), features.rows(), samplers.growth(), samplers.rows(options.peers))
+peers = options.peers and options.peers.absolute()
+rows = (start_up.rows(), features.rows(), samplers.growth(), samplers.rows(peers))
 for part, measurements in zip(PARTS, rows, strict=True):
     if part in (options.parts or PARTS):
         table = pd.DataFrame(measurements)

@@ -5,7 +5,6 @@ and diagnostics count, and compilation does not.
 """
 
 import json
-import statistics
 import sys
 from pathlib import Path
 
@@ -30,31 +29,33 @@ def rows(peers):
         "page2006": (silent, 1, {"file": str(silent)}),
         "no learners": (nobody, 1, {"truth": {"learner_share": 0}}),
     }
+    blocked = {}
     for case, (file, seeds, data) in cases.items():
         likelihood = "binomial" if file == binomial else "beta-binomial"
-        found = {"blocked": kept(f"blocked {case}", ours, data | {"likelihood": likelihood})}
+        blocked[case] = kept(f"blocked {case}", ours, data | {"likelihood": likelihood})
+        yield row(case, "blocked", blocked[case], blocked)
         if peers:
             numpyro = (peers / "hebb_numpyro.py", file, "--likelihood", likelihood, "--seed")
             runs = [kept(f"NumPyro {case} {seed}", python, *numpyro, seed) for seed in range(seeds)]
-            found["NumPyro"] = {rate(one): one for one in runs}[statistics.median(map(rate, runs))]
-        if file == binomial:
-            # As many draws as the peers take.
-            nuts = {"likelihood": likelihood, "sampler": "nuts", "max_draws": 1000}
-            found["nuts"] = kept("nuts", ours, nuts | {"file": str(file), "datasets": 1})
-            if peers:
-                found["Stan"] = kept(
-                    "Stan", python, HERE / "time_stan.py", peers / "hebb.stan", file
-                )
-        for sampler, one in found.items():
-            yield {
-                "data": case,
-                "sampler": sampler,
-                "min_ess": one["min_ess"],
-                "seconds": one["seconds"],
-                "per_second": rate(one),
-                "blocked_over_this": rate(found["blocked"]) / rate(one),
-                "converged": one.get("converged"),
-            }
+            yield row(case, "NumPyro", sorted(runs, key=rate)[seeds // 2], blocked)
+    # As many draws as the peers take.
+    nuts = {"sampler": "nuts", "max_draws": 1000, "file": str(binomial), "datasets": 1}
+    yield row("binomial", "nuts", kept("nuts", ours, nuts | {"likelihood": "binomial"}), blocked)
+    if peers:
+        stan = kept("Stan", python, HERE / "time_stan.py", peers / "hebb.stan", binomial)
+        yield row("binomial", "Stan", stan, blocked)
+
+
+def row(case, sampler, found, blocked):
+    return {
+        "data": case,
+        "sampler": sampler,
+        "min_ess": found["min_ess"],
+        "seconds": found["seconds"],
+        "per_second": rate(found),
+        "blocked_over_this": rate(blocked[case]) / rate(found),
+        "converged": found.get("converged"),
+    }
 
 
 def growth():
