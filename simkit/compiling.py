@@ -19,7 +19,7 @@ def call(
     """`function(static, *arguments)`, compiled; mapped over the first axis if `batched`."""
     leaves, tree = jax.tree.flatten(arguments)
     signature = (batched, tree, *((x.shape, x.dtype) for x in leaves))
-    key = (function, static, signature)
+    key = (function, static, signature, jax.config.values["jax_enable_x64"])
     if key not in _loaded:
         bound = partial(function, static)
         options = CPU_OPTIONS if on_cpu() else {}

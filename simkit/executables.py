@@ -13,7 +13,6 @@ import platform
 import re
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +22,7 @@ from jax.stages import Compiled, Lowered
 
 from simkit.data.cache import cache_folder
 from simkit.data.outputs import write_atomically
-
-LIBRARIES = ("jax", "jaxlib", "blackjax", "optax", "numpy")
+from simkit.source_files import SIMKIT_SOURCE, library_versions
 
 
 def get(lower: Callable[[], Lowered], name: str | None, signature: Any) -> Compiled:
@@ -32,8 +30,8 @@ def get(lower: Callable[[], Lowered], name: str | None, signature: Any) -> Compi
     if jax.config.values["jax_compilation_cache_dir"]:
         return lower().compile()  # the user has asked JAX to keep it
     folder, setting = cache_folder() / "compiled", (signature, _platform())
-    pointer = folder / _digest(name, setting, _own_source(), sorted(jax.config.values.items()))
-    if name and pointer.exists() and (found := _load(folder / pointer.read_text("latin-1"))):
+    pointer = folder / _digest(name, setting, SIMKIT_SOURCE, sorted(jax.config.values.items()))
+    if name and (found := _load(folder / _read(pointer).decode())):
         return found
     lowered = lower()
     program = lowered.as_text()
@@ -44,35 +42,42 @@ def get(lower: Callable[[], Lowered], name: str | None, signature: Any) -> Compi
     # A full or read-only disk only costs speed.
     with contextlib.suppress(OSError):
         if not found:
-            content = pickle.dumps(serialize_executable.serialize(compiled))
-            write_atomically(file, hashlib.sha256(content).digest() + content)
+            _write(file, pickle.dumps(serialize_executable.serialize(compiled)))
         if name:
-            write_atomically(pointer, file.name.encode())
+            _write(pointer, file.name.encode())
     return compiled
 
 
 def _load(file: Path) -> Compiled | None:
-    """A file that is missing or damaged is compiled again."""
-    stored = file.read_bytes() if file.is_file() else b""
-    checksum, content = stored[:32], stored[32:]
-    if hashlib.sha256(content).digest() != checksum:
-        return None
     try:
-        code, inputs, outputs = pickle.loads(content)
-    except (ImportError, AttributeError):  # another version of simkit had other classes
+        code, inputs, outputs = pickle.loads(_read(file))
+        return serialize_executable.deserialize_and_load(
+            code, inputs, outputs, execution_devices=jax.local_devices()[:1]
+        )
+    except Exception:  # whatever is wrong with it, compiling again puts it right
         return None
-    return serialize_executable.deserialize_and_load(
-        code, inputs, outputs, execution_devices=jax.local_devices()[:1]
-    )
+
+
+def _write(file: Path, content: bytes) -> None:
+    write_atomically(file, _seal(file, content) + content)
+
+
+def _read(file: Path) -> bytes:
+    """Nothing, if the file is missing, unreadable, damaged or was written under another name."""
+    try:
+        stored = file.read_bytes()
+    except OSError:
+        return b""
+    seal, content = stored[:32], stored[32:]
+    return content if seal == _seal(file, content) else b""
+
+
+def _seal(file: Path, content: bytes) -> bytes:
+    return hashlib.sha256(file.name.encode() + content).digest()
 
 
 def _digest(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
-
-
-@cache
-def _own_source() -> str:
-    return _digest([file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))])
 
 
 @cache
@@ -86,5 +91,5 @@ def _platform() -> tuple[Any, ...]:
         jax.local_devices()[0].device_kind,
         os.environ.get("XLA_FLAGS"),
         platform.python_version(),
-        *map(version, LIBRARIES),
+        library_versions(),
     )

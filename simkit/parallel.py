@@ -1,42 +1,40 @@
 """Run tasks here, on local processes or on a Dask cluster, with a progress bar."""
 
-import ctypes
 import itertools
 import os
-import platform
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, wait
-from functools import cache, lru_cache
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, wait
 from typing import Any, TypeVar
 
-import cloudpickle
 import loky
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn
 
-from simkit import clock
-from simkit.errors import InputError
+from simkit import clock, shipping
+from simkit.compiling import on_cpu
+from simkit.errors import WorkerLost
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# Each worker keeps to one core. XLA sizes its thread pool from NPROC.
-ONE_CORE = dict.fromkeys(["NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-# loky would take compiled code for a leak, and restart the worker without it.
-WORKER_ENVIRONMENT = ONE_CORE | {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
+WORKER_ENVIRONMENT = {
+    # Each worker keeps to one core. XLA sizes its thread pool from NPROC.
+    "NPROC": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # loky would take compiled code for a leak, and restart the worker without it.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9",
+    # Or each would reserve three quarters of a GPU's memory.
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+}
+SECONDS_BETWEEN_LINES = 30.0
 
 
 def count_workers(workers: int | None) -> int:
     """By default one for each core, or just this process if it has an accelerator."""
-    if workers is None:
-        from simkit.compiling import on_cpu
-
-        return loky.cpu_count() if on_cpu() else 1
-    if workers < 1:
-        raise InputError(f"workers must be at least 1, not {workers}.")
-    return workers
+    return workers or (loky.cpu_count() if on_cpu() else 1)
 
 
 def run_tasks(
@@ -48,12 +46,10 @@ def run_tasks(
     workers: int | None = None,
     client: Any = None,
     progress: bool = True,
-) -> Iterator[tuple[Task, Result]]:
+) -> Generator[tuple[Task, Result], None, None]:
     """Yield each task with its result, in the order in which they finish."""
     if client is not None:
-        slots = sum(client.nthreads().values())
-        # Far more tasks than slots are queued, because a cluster may grow while it runs.
-        finished = _spread(client.get_executor(pure=False), function, tasks, 256 + 4 * slots)
+        finished = _on_cluster(function, tasks, client)
     elif len(tasks) <= 1 or count_workers(workers) == 1:
         finished = ((task, function(task)) for task in tasks)
     else:
@@ -70,7 +66,11 @@ def run_tasks(
             done += size(task)
             bar.update(row, completed=done)
             # A log file cannot show a bar, so it gets a line now and then.
-            if not hidden and not console.is_terminal and time.monotonic() - last_line > 30:
+            if (
+                not hidden
+                and not console.is_terminal
+                and time.monotonic() - last_line > SECONDS_BETWEEN_LINES
+            ):
                 left, last_line = bar.tasks[0].time_remaining, time.monotonic()
                 console.print(f"{label}: {done}/{total}" + (f", {left:.0f} s left" if left else ""))
 
@@ -101,50 +101,63 @@ def _on_processes(
         workers, timeout=120, env=WORKER_ENVIRONMENT, initializer=_die_with, initargs=(os.getpid(),)
     )
     try:
-        yield from _spread(executor, function, tasks, 2 * workers)
-    except BaseException:
+        yield from _spread(executor, function, tasks, queued=2 * workers)
+    except BaseException as error:
         executor.shutdown(kill_workers=True)
+        if isinstance(error, BrokenExecutor):
+            raise WorkerLost("Fewer --workers need less memory.") from None
         raise
 
 
-def _spread(
-    executor: Executor, function: Callable[[Task], Result], tasks: Sequence[Task], queued: int
+def _on_cluster(
+    function: Callable[[Task], Result], tasks: Sequence[Task], client: Any
 ) -> Iterator[tuple[Task, Result]]:
-    pickled, waiting = cloudpickle.dumps(function), iter(tasks)
+    from distributed import KilledWorker
+
+    def say_why_idle() -> None:
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        if not workers:
+            reason = "the cluster has no workers. Are its jobs still in the queue?"
+        elif {worker["status"] for worker in workers} == {"paused"}:
+            reason = "Dask has paused every worker for lack of memory. Give each 4 GB."
+        else:
+            return
+        Console(stderr=True).print(f"Waiting: {reason}")
+
+    # Far more tasks than slots are queued, because a cluster may grow while it runs.
+    queued = 256 + 4 * sum(client.nthreads().values())
+    try:
+        yield from _spread(client.get_executor(pure=False), function, tasks, queued, say_why_idle)
+    except (KilledWorker, CancelledError):
+        raise WorkerLost("Give each worker 4 GB, and see the cluster's logs.") from None
+
+
+def _spread(
+    executor: Executor,
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    queued: int,
+    when_idle: Callable[[], None] = lambda: None,
+) -> Iterator[tuple[Task, Result]]:
+    parcel, waiting = shipping.pack(function), iter(tasks)
     running: dict[Any, Task] = {}
     try:
         while True:
             for task in itertools.islice(waiting, queued - len(running)):
-                running[executor.submit(_run, pickled, task)] = task
+                running[executor.submit(shipping.run, parcel, task)] = task
             if not running:
                 return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            done = wait(running, SECONDS_BETWEEN_LINES, FIRST_COMPLETED).done
+            if not done:
+                when_idle()
+            # What has finished is handed over before any failure beside it.
+            for future in sorted(done, key=lambda one: one.exception() is not None):
                 result, spent = future.result()
                 clock.spent |= {key: max(clock.spent[key], x) for key, x in spent.items()}
                 yield running.pop(future), result
     finally:
         for future in running:
             future.cancel()
-
-
-def _run(pickled: bytes, task: Any) -> tuple[Any, dict[tuple[str, int], float]]:
-    _keep_freed_memory()
-    return _unpickled(pickled)(task), dict(clock.spent)
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Dask tells glibc to give freed memory back at once, which makes XLA over twice as slow."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, mallopt = -1, -3, ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 128 * 2**20)
-        mallopt(mmap_threshold, 32 * 2**20)
-
-
-@lru_cache(maxsize=4)
-def _unpickled(pickled: bytes) -> Any:
-    """Unpickled twice, a user's model would count as a new one and be compiled again."""
-    return cloudpickle.loads(pickled)
 
 
 def _die_with(parent: int) -> None:

@@ -8,9 +8,7 @@ from pydantic import Field
 
 from simkit.data.reading import MAX_GROUPS, MAX_PARTICIPANTS
 from simkit.errors import InputError, unknown
-from simkit.fingerprints import fingerprint
 from simkit.settings import Proportion, Settings
-from simkit.user_code import load_object
 
 People = Annotated[int, Field(ge=1, le=MAX_PARTICIPANTS)]
 MAX_SIMULATED_TRIALS = 400_000_000
@@ -64,17 +62,12 @@ def participant_ids(sizes: dict[str, int]) -> list[str]:
     ]
 
 
-def stream(seed: int, replication: int, *purpose: Any) -> np.random.Generator:
-    """Random numbers that depend on nothing but these arguments."""
-    if seed < 0:
-        raise InputError(f"The seed must not be negative, but is {seed}.")
-    return np.random.default_rng([seed, replication, fingerprint(*purpose)])
-
-
 def replication_numbers(replications: int | Sequence[int] | None, trials: int) -> list[int]:
     """Replications count from 1. `trials` is the size of one."""
     if replications is None:
         return [1]
+    if isinstance(replications, int) and replications > MAX_SIMULATED_TRIALS:
+        raise InputError(f"{replications} replications are over the limit.")
     numbers = replications if isinstance(replications, Sequence) else range(1, replications + 1)
     if len(numbers) * trials > MAX_SIMULATED_TRIALS:
         raise InputError(
@@ -84,15 +77,3 @@ def replication_numbers(replications: int | Sequence[int] | None, trials: int) -
     if not numbers or min(numbers) < 1:
         raise InputError("replications must be at least 1.")
     return list(numbers)
-
-
-def excluded_by(rule: Any, trials: Any) -> np.ndarray:
-    """Whom a user's own exclusion rule leaves out. It never sees the truth of a simulation."""
-    people = trials.sizes["participant"]
-    if rule is None:
-        return np.zeros(people, bool)
-    visible = trials.drop_vars([name for name in trials.data_vars if name.startswith("true_")])
-    out = np.asarray(load_object(rule)(visible))
-    if out.shape != (people,) or out.dtype != bool:
-        raise InputError("The exclude function must return one true or false for each participant.")
-    return out

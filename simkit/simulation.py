@@ -12,6 +12,7 @@ from simkit.category.design import Design as CategoryDesign
 from simkit.data import outputs, stored
 from simkit.errors import InputError
 from simkit.hebb.design import Design as HebbDesign
+from simkit.seeds import check_seed
 
 PARADIGMS: dict[type, str] = {HebbDesign: "hebb", CategoryDesign: "category"}
 
@@ -32,7 +33,8 @@ def simulate(
         output = Path(output)
         if output.suffix not in (".csv", ".nc"):
             raise InputError(f"The output must end in .csv or .nc, unlike {output.name}.")
-        outputs.claim(output.parent, [output.name])
+        outputs.claim(output.parent, [output.name], "simulate")
+    check_seed(seed)
     paradigm = PARADIGMS.get(type(design))
     if paradigm is None or not isinstance(truth, getattr(simkit, paradigm).Truth | None):
         raise InputError(

@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 import tempfile
 from pathlib import Path
@@ -7,6 +8,7 @@ import hypothesis
 import pytest
 
 import simkit
+from simkit.cli.main import main
 from simkit.hebb import Design, Truth
 
 hypothesis.settings.register_profile(
@@ -44,3 +46,15 @@ def small_trials():
 def small_fit(small_trials, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fit")
     return simkit.fit(small_trials, folder, likelihood="binomial"), folder
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run a command line in an empty folder, for its exit status and all that it said."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(text):
+        status = main(shlex.split(text))
+        return status, " ".join("".join(capsys.readouterr()).split())
+
+    return run

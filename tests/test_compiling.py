@@ -39,7 +39,7 @@ def test_own_code_is_loaded_without_tracing_until_the_source_changes(new_process
         work = new_process()
         own_function()
         assert work == expected
-    monkeypatch.setattr(executables, "_own_source", lambda: "edited")
+    monkeypatch.setattr(executables, "SIMKIT_SOURCE", "edited")
     work = new_process()
     own_function()
     assert work == ["trace"]
@@ -81,3 +81,19 @@ def test_a_damaged_or_unwritable_cache_only_costs_time(new_process, tmp_path, mo
         work = new_process()
         np.testing.assert_array_equal(doubled(), 2 * X)
         assert work == ["trace", "compile"]
+
+
+@pytest.mark.parametrize("intruder", ["folder", "text", "another program"])
+def test_a_foreign_file_in_the_cache_is_passed_over(new_process, tmp_path, intruder):
+    new_process(), compiling.call(lambda _, x: -x, 0, X)
+    (other,) = tmp_path.glob("compiled/*")
+    expected = own_function()
+    for file in set(tmp_path.glob("compiled/*")) - {other}:
+        file.unlink()
+        if intruder == "folder":
+            file.mkdir()
+        else:
+            file.write_bytes(b"\0\xff" * 300 if intruder == "text" else other.read_bytes())
+    work = new_process()
+    np.testing.assert_array_equal(own_function(), expected)
+    assert work == ["trace", "compile"]

@@ -9,15 +9,17 @@ import xarray as xr
 
 from simkit.category.analysis import Analysis
 from simkit.data import category as category_data
+from simkit.data.files import files_of
 from simkit.data.reading import CategoryReading
 from simkit.data.stacking import join_trees, replications_of
-from simkit.data.table import Source
+from simkit.data.table import Source, notes_of
 from simkit.errors import InputError
-from simkit.fingerprints import plain
+from simkit.exclusions import with_loaded_rule
 from simkit.report.display import join_tables
 from simkit.report.folder import ResultsFolder
 from simkit.report.text import command_line, count
-from simkit.settings import split
+from simkit.seeds import check_seed
+from simkit.settings import check_workers, plain, split
 
 TABLES = (
     "blocks",
@@ -49,8 +51,12 @@ def analyze(
     `settings` are those of `Analysis` and `CategoryReading`. A stage that the data cannot carry is
     skipped, with its reason in the answer. With `output`, tables and a report are written there.
     """
-    folder = ResultsFolder(output, "analyze", TABLES, "analysis.nc") if output is not None else None
     analysis, reading = split(settings, Analysis, CategoryReading)
+    check_seed(seed)
+    check_workers(workers)
+    folder = None
+    if output is not None:
+        folder = ResultsFolder(output, "analyze", TABLES, "analysis.nc", files_of(data))
     trials = category_data.read(data, reading, analysis.groups)
     if 2 * trials.sizes["trial"] < analysis.block_size:
         raise InputError(
@@ -65,7 +71,7 @@ def analyze(
     from simkit.category import reports, results, wording
 
     each = parallel.map_parts(
-        partial(results.analyse_parts, analysis, seed),
+        partial(results.analyse_parts, with_loaded_rule(analysis), seed),
         parts,
         PER_TASK,
         "Analysing",
@@ -79,6 +85,7 @@ def analyze(
     result = join_trees(each, dim)
     result.attrs = first.attrs | {
         "answer": f"{count(len(each), 'replication')} analysed." if dim else wording.answer(first),
+        "notes": notes_of([trials]),
         "main_table": "early" if first["early"].sizes["row"] else "states",
         "skipped": json.dumps(skipped if dim else skipped[""]),
         "seed": str(seed),
@@ -90,7 +97,7 @@ def analyze(
         folder.save(
             result,
             tables,
-            partial(reports.report, result, first, line),
+            reports.report(result, first, line),
             skipped=json.loads(result.attrs["skipped"]),
         )
     return result

@@ -1,5 +1,7 @@
 """How early can learners be told from non-learners? (Abolfazli et al. 2020, Q3.)"""
 
+import contextlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from simkit.category.analysis import Analysis
 from simkit.category.classifiers import train
-from simkit.category.features import Labelled, label_at
+from simkit.category.features import Labelled
 from simkit.errors import TooLittleData
 
 COLUMNS = [
@@ -20,6 +22,9 @@ COLUMNS = [
     "upper",
     "recall_learners",
     "recall_non_learners",
+    "learners",
+    "non_learners",
+    "in_verdict",
 ]
 DESIGN_EFFECT = 1.6  # from simulation: without it, CatBoost's intervals cover about 89%
 SWEEP = (-0.1, -0.05, 0, 0.05, 0.1)  # around the label's threshold
@@ -36,22 +41,15 @@ def recalls(label: np.ndarray, called: np.ndarray) -> np.ndarray:
 
 
 def detect(data: Labelled, analysis: Analysis, seed: int, last_cut_only: bool = False) -> Detection:
-    """Every classifier and cut gets the same folds, and figures are means over them."""
-    known = np.isfinite(data.label)
-    features, label = data.features.of(known), data.label[known] == 1
-    sizes = np.array([label.sum(), (~label).sum()])
-    if sizes.min() < analysis.folds:
-        raise TooLittleData(
-            f"{analysis.folds}-fold cross-validation needs {analysis.folds} people in each class; "
-            f"there are {sizes[0]} learners and {sizes[1]} non-learners."
-        )
-    folds = list(
-        StratifiedKFold(analysis.folds, shuffle=True, random_state=seed).split(label, label)
-    )
+    """At each cut every classifier gets the same folds, and figures are means over them."""
+    possible = usable_cuts(data, analysis.folds)
     rows, ranked = [], []
     for name in dict.fromkeys(analysis.classifiers):
-        for blocks, cut in list(enumerate(data.cuts, 1))[-1 if last_cut_only else 0 :]:
-            space = features.up_to(blocks)
+        for blocks in possible[-1:] if last_cut_only else possible:
+            space, label = data.at(blocks)
+            cut, sizes = data.cuts[blocks - 1], np.array([label.sum(), (~label).sum()])
+            splitter = StratifiedKFold(analysis.folds, shuffle=True, random_state=seed)
+            folds = list(splitter.split(label, label))
             models = [
                 train(name, space.of(fit), label[fit], analysis.preset, seed) for fit, _ in folds
             ]
@@ -59,7 +57,10 @@ def detect(data: Labelled, analysis: Analysis, seed: int, last_cut_only: bool = 
             recall = np.mean(
                 [recalls(label[test], m.predict(space.of(test))) for m, (_, test) in held_out], 0
             )
-            rows.append([name, cut, recall.mean(), *interval(recall, sizes), *recall])
+            in_verdict = analysis.preset == "paper" or not data.reaches_end[blocks - 1]
+            rows.append(
+                [name, cut, recall.mean(), *interval(recall, sizes), *recall, *sizes, in_verdict]
+            )
             if name == "catboost":
                 weights = np.mean([model.importance for model in models], 0)
                 ranked += [[cut, *pair] for pair in zip(data.names(blocks), weights, strict=True)]
@@ -68,6 +69,17 @@ def detect(data: Labelled, analysis: Analysis, seed: int, last_cut_only: bool = 
         ["trials", "importance"], ascending=[True, False], ignore_index=True
     )
     return Detection(pd.DataFrame(rows, columns=COLUMNS), importance)
+
+
+def usable_cuts(data: Labelled, folds: int) -> list[int]:
+    """The cuts, counted from 1, at which each class has a person for every fold."""
+    sizes = np.array([(data.label == code) @ (1 * data.taking_part) for code in (1, 0)])
+    if not (enough := sizes.min(0) >= folds).any():
+        raise TooLittleData(
+            f"{folds}-fold cross-validation needs {folds} people in each class; at trial "
+            f"{data.cuts[0]} there are {sizes[0, 0]} learners and {sizes[1, 0]} non-learners."
+        )
+    return [int(index) + 1 for index in np.flatnonzero(enough)]
 
 
 def interval(recall: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
@@ -89,42 +101,45 @@ def interval(recall: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
 
 
 def earliest(cuts: np.ndarray, accuracy: np.ndarray, criterion: float) -> np.ndarray:
-    """The first cut from which the criterion holds at every later one; NaN for "cannot tell"."""
-    holds = np.logical_and.accumulate(accuracy[..., ::-1] >= criterion - 1e-9, -1)[..., ::-1]
+    """The first cut from which the criterion holds at every later one; NaN for "cannot tell".
+
+    A cut without an accuracy is passed over.
+    """
+    fails = accuracy < criterion - 1e-9
+    holds = np.logical_and.accumulate(~fails[..., ::-1], -1)[..., ::-1] & np.isfinite(accuracy)
     return np.where(holds.any(-1), cuts[holds.argmax(-1)], np.nan)
 
 
 def verdicts(early: pd.DataFrame, criterion: float) -> pd.DataFrame:
-    rows = [
-        {"classifier": name, "criterion": criterion}
-        | {
-            column: float(earliest(own.trials.to_numpy(), own[figure].to_numpy(), criterion))
-            for column, figure in (
-                ("earliest_trial", "balanced_accuracy"),
-                ("earliest_by_lower_limit", "lower"),
-            )
+    def first(rows: pd.DataFrame, figure: str) -> float:
+        figures = rows[figure].where(rows.in_verdict).to_numpy()
+        return float(earliest(rows.trials.to_numpy(), figures, criterion))
+
+    return pd.DataFrame(
+        {
+            "classifier": name,
+            "criterion": criterion,
+            "earliest_trial": first(rows, "balanced_accuracy"),
+            "earliest_by_lower_limit": first(rows, "lower"),
         }
-        for name, own in early.groupby("classifier", sort=False)
-    ]
-    return pd.DataFrame(rows)
+        for name, rows in early.groupby("classifier", sort=False)
+    )
 
 
-def label_sweep(data: Labelled, analysis: Analysis, seed: int) -> pd.DataFrame:
+def label_sweep(
+    data: Labelled, label_at: Callable[[float], np.ndarray], analysis: Analysis, seed: int
+) -> pd.DataFrame:
     """How much hangs on where a derived label draws its line, at the last cut."""
-    assert data.late_accuracy is not None
     first, rows = analysis.replace(classifiers=analysis.classifiers[:1]), []
     for threshold in np.round(analysis.label_threshold + np.array(SWEEP), 6):
-        label = label_at(data.late_accuracy, threshold)
+        label = label_at(threshold)
         row = {
             "threshold": threshold,
             "learners": (label == 1).sum(),
             "non_learners": (label == 0).sum(),
         }
-        if min(row["learners"], row["non_learners"]) >= analysis.folds:
-            row |= (
-                detect(data._replace(label=label), first, seed, last_cut_only=True)
-                .early.iloc[0, :5]
-                .to_dict()
-            )
+        with contextlib.suppress(TooLittleData):
+            found = detect(data._replace(label=label), first, seed, last_cut_only=True)
+            row |= found.early.iloc[0, :5].to_dict()
         rows.append(row)
     return pd.DataFrame(rows)

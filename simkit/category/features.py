@@ -1,14 +1,14 @@
-"""The features and the label for early detection (Abolfazli et al. 2020, Table 1)."""
+"""The features for early detection (Abolfazli et al. 2020, Table 1), and who has them."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-import xarray as xr
 
-from simkit.category.analysis import Analysis
-from simkit.category.performance import Tally, by_block, by_trial, session_lengths
+from simkit.category.performance import Tally
 from simkit.errors import TooLittleData
+
+EVEN_BLOCKS = 24  # after these, each cut is twice the last, or the work would grow as a square
 
 
 class Features(NamedTuple):
@@ -29,42 +29,57 @@ class Features(NamedTuple):
 class Labelled(NamedTuple):
     features: Features
     label: np.ndarray  # 1, 0 or NaN
-    late_accuracy: np.ndarray | None  # where the label is derived from it
     cuts: np.ndarray  # the last trial of each block
+    taking_part: np.ndarray  # (person, cut)
+    reaches_end: np.ndarray  # (cut,): it holds trials that the label may have been made from
     factors: list[str]
 
     def names(self, blocks: int) -> list[str]:
         spans = zip(np.r_[0, self.cuts] + 1, self.cuts[:blocks], strict=False)
         return [f"{kind}_{a}_to_{b}" for a, b in spans for kind in ("sens", "spec")] + self.factors
 
+    def at(self, blocks: int) -> tuple[Features, np.ndarray]:
+        """The features and labels of the people at the cut after so many blocks."""
+        people = self.taking_part[:, blocks - 1] & np.isfinite(self.label)
+        return self.features.up_to(blocks).of(people), self.label[people] == 1
 
-def labelled(trials: xr.Dataset, analysis: Analysis, groups: Mapping[str, np.ndarray]) -> Labelled:
-    tally, present, late_accuracy = (
-        by_trial(trials, analysis.timeouts),
-        trials.target.notnull().values,
-        None,
-    )
-    if "learner" in trials and trials.learner.notnull().any() and not analysis.derive_label:
-        label = trials.learner.values.astype(float)
-    else:
-        lengths = session_lengths(present)
-        late = trials.trial.values > (lengths - analysis.label_trials)[:, None]
-        late_accuracy = Tally(*(x.sum(1) for x in tally.only(late))).score.mean(-1)
-        late_accuracy[2 * (lengths - analysis.label_trials) < analysis.feature_block] = np.nan
-        label = label_at(late_accuracy, analysis.label_threshold)
-        tally, present = tally.only(~late), present & ~late
-    scores = by_block(tally, present, analysis.feature_block).score
-    if not scores.shape[1]:
-        raise TooLittleData(
-            f"Too few trials are left for a block of {analysis.feature_block} (--feature-block)."
-        )
-    cuts = np.minimum(
-        analysis.feature_block * np.arange(1, scores.shape[1] + 1), session_lengths(present).max()
-    )
+
+def labelled(
+    tally: Tally,
+    label: np.ndarray,
+    groups: Mapping[str, np.ndarray],
+    block: int,
+    *,
+    open_until: np.ndarray,
+    lengths: np.ndarray,
+    to_the_end: bool,
+) -> Labelled:
+    """After trial `open_until`, a person's trials give their label away.
+
+    They take no part in later cuts, since a missing block would give it away too. Cuts past that
+    point for most people are made only `to_the_end`, and then marked.
+    """
+    cuts = _cuts(int((lengths if to_the_end else open_until).max()), block)
+    taking_part = open_until[:, None] >= cuts
+    reaches_end = np.zeros(len(cuts), bool)
+    if to_the_end:
+        there = lengths[:, None] >= (np.r_[0, cuts[:-1]] + cuts) / 2
+        running = lengths[:, None] >= cuts
+        reaches_end = np.logical_or.accumulate(2 * taking_part.sum(0) < running.sum(0))
+        taking_part = np.where(reaches_end, there, taking_part)
+    starts = np.r_[0, cuts[:-1]]
+    scores = Tally(*(np.add.reduceat(x[:, : cuts[-1]], starts, axis=1) for x in tally)).score
     text = np.array(list(groups.values()), object).reshape(len(groups), len(label)).T
-    return Labelled(Features(scores, text), label, late_accuracy, cuts, list(groups))
+    return Labelled(Features(scores, text), label, cuts, taking_part, reaches_end, list(groups))
 
 
-def label_at(accuracy: np.ndarray, threshold: float) -> np.ndarray:
-    # Rounding must not put an accuracy that equals the threshold below it.
-    return np.where(np.isnan(accuracy), np.nan, accuracy >= threshold - 1e-9)
+def _cuts(last: int, block: int) -> np.ndarray:
+    """A last block counts if it is at least half of `block`."""
+    cuts = list(range(block, min(last, EVEN_BLOCKS * block) + 1, block))
+    while len(cuts) >= EVEN_BLOCKS and 2 * cuts[-1] <= last:
+        cuts.append(2 * cuts[-1])
+    if 2 * (last - max(cuts, default=0)) >= block:
+        cuts.append(last)
+    if not cuts:
+        raise TooLittleData(f"Too few trials are left for a block of {block} (--feature-block).")
+    return np.array(cuts)

@@ -14,7 +14,6 @@ from simkit.category.performance import Tally
 
 STEPS = 120
 BATCH = 8
-LEARNED = 0.85  # the balanced accuracy from which a state counts as knowing the category
 START_RATES = np.array([[0.5, 0.5], [0.85, 0.7], [0.95, 0.95]])  # (state, coefficient)
 STATES = len(START_RATES)
 
@@ -30,8 +29,8 @@ class Decoded(NamedTuple):
     occupancy: np.ndarray  # (person, trial, state): given all of the person's trials
 
     def learning_trial(self, lengths: np.ndarray) -> np.ndarray:
-        """The trial from which a person most probably stays in a learned state; NaN if none."""
-        learned = self.occupancy[..., self.model.rates.mean(1) >= LEARNED].sum(-1) > 0.5
+        """The trial from which a person most probably stays in the best state; NaN if none."""
+        learned = self.occupancy[..., -1] > 0.5
         trial = np.arange(1, learned.shape[1] + 1)
         last_without = (trial * (~learned & (trial <= lengths[:, None]))).max(1)
         return np.where(last_without < lengths, last_without + 1, np.nan)

@@ -13,8 +13,10 @@ from scipy.special import expit, logit
 from sklearn.linear_model import Ridge
 
 from simkit.category.agents import BY_NAME
+from simkit.category.analysis import Analysis
 from simkit.category.design import Design
 from simkit.category.performance import mean_of
+from simkit.category.pipeline import Pipeline
 from simkit.category.simulator import simulate_world
 from simkit.category.truth import NEUTRAL, World
 from simkit.data import category as category_data
@@ -28,7 +30,7 @@ PARTS = 6  # of the session
 QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 COMMON = {"lapse": (0.005, 0.6), "pace_sd": (0.2, 3.5), "latency": (0.5, 1.8)}
 
-_fitted: dict[int, list[dict[str, float]]] = {}
+_fitted: dict[str, list[dict[str, float]]] = {}
 
 
 def fit_population(pilot: Any, learners: str) -> tuple[list[dict[str, float]], int]:
@@ -36,12 +38,19 @@ def fit_population(pilot: Any, learners: str) -> tuple[list[dict[str, float]], i
     if isinstance(pilot, str | Path) and (Path(pilot) / "analysis.nc").exists():
         pilot = stored.load(Path(pilot) / "analysis.nc")
     if isinstance(pilot, xr.DataTree):
+        if pilot.attrs.get("paradigm") != "category" or "observed_data" not in pilot.children:
+            raise InputError("The pilot must be category trials, or their analysis.")
         pilot = pilot["observed_data"].to_dataset()
     trials = category_data.read(pilot, CategoryReading())
     if "replication" in trials.dims or trials.sizes["trial"] < 10 * PARTS:
         raise InputError(f"A pilot is one experiment of at least {10 * PARTS} trials.")
+    if criterion := Pipeline(trials, Analysis(), 0).criterion:
+        raise InputError(
+            f"The pilot's sessions stop at {criterion}, and simulated ones do not, so no "
+            "population can be fitted to it. Set the truth's values yourself."
+        )
     observed = _summaries(trials.target.values[None], trials.response.values[None])[0]
-    key = fingerprint(observed, trials.target.shape, learners)
+    key = fingerprint(observed, trials.target.notnull().values, learners)
     if key not in _fitted:
         _fitted[key] = _nearest(observed, trials.target.notnull().values, learners)
     return _fitted[key], trials.sizes["trial"]

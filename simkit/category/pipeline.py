@@ -12,9 +12,11 @@ from simkit.category import (
     early,
     features,
     hidden_markov,
+    learned,
     performance,
     saturation,
     states,
+    stopping,
 )
 from simkit.category.analysis import Analysis
 from simkit.category.binomial_mixture import binomial_states
@@ -22,14 +24,24 @@ from simkit.category.performance import COEFFICIENTS, Tally
 from simkit.data.category import USUAL_GROUPS
 from simkit.data.table import levels
 from simkit.errors import TooLittleData
-from simkit.sample import excluded_by, stream
+from simkit.exclusions import excluded_by
+from simkit.seeds import stream
 
 
 class Pipeline:
-    """A stage that the data cannot carry raises TooLittleData."""
+    """A stage that the data cannot carry raises TooLittleData.
+
+    With `labelled_later`, the learner variable comes from after the last of these trials.
+    """
 
     def __init__(
-        self, trials: xr.Dataset, analysis: Analysis, seed: int, replication: int = 1
+        self,
+        trials: xr.Dataset,
+        analysis: Analysis,
+        seed: int,
+        replication: int = 1,
+        *,
+        labelled_later: bool = False,
     ) -> None:
         count = trials.target.notnull().values.sum(1)
         unanswered = (trials.target.notnull() & trials.response.isnull()).values.sum(1)
@@ -53,6 +65,11 @@ class Pipeline:
         self.lengths = performance.session_lengths(self.present)
         self.tally = performance.by_trial(self.trials, analysis.timeouts)
         self.blocks = performance.by_block(self.tally, self.present, analysis.block_size)
+        if not self.blocks.counted.any():
+            raise TooLittleData(
+                f"Nobody has answers in half a block of {analysis.block_size} (--block-size)."
+            )
+        self._labelled_later = labelled_later
         self._markov: hidden_markov.Decoded | None = None
 
     @cached_property
@@ -107,21 +124,111 @@ class Pipeline:
         }
 
     @cached_property
+    def criterion(self) -> stopping.Criterion | None:
+        return stopping.find_criterion(self.tally.right.sum(-1), self.lengths)
+
+    @cached_property
+    def stopped(self) -> np.ndarray:
+        """Whose session ended at the experiment's own criterion."""
+        if self.criterion is None:
+            return np.zeros(len(self.lengths), bool)
+        return self.criterion.met_at_end(self.tally.right.sum(-1), self.lengths)
+
+    @cached_property
     def high_shares(self) -> np.ndarray:
+        """The blocks that a person was spared by reaching the criterion count as high."""
         state = self.gaussian_state
-        return contrasts.high_shares(np.where(state < 0, np.nan, state == self.analysis.states - 1))
+        high = np.where(state < 0, np.nan, state == self.analysis.states - 1)
+        ends = self.analysis.block_size * np.arange(1, state.shape[1] + 1)
+        spared = self.stopped[:, None] & (ends > self.lengths[:, None])
+        has_states = (state >= 0).any((0, 1))
+        return contrasts.high_shares(
+            np.where(spared[..., None] & has_states & (state < 0), 1, high)
+        )
 
     def contrasts(self) -> pd.DataFrame:
-        return contrasts.mann_whitney_table(self.high_shares, self.groups)
+        planned: tuple[str, str] = (self.analysis.coefficient, self.analysis.period)
+        if "accuracy_on_all" in self.trials:
+            # Which group is better at one category can depend on which one is picked.
+            planned = ("accuracy", "all")
+            measures = {planned: self.trials.accuracy_on_all.values}
+        else:
+            measures = contrasts.measures_of(self.high_shares)
+        return contrasts.mann_whitney_table(measures, self.groups, planned)
 
     def saturation(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Those who stopped at a criterion go on at its accuracy, or curves would lose the best."""
+        tally, present, size = self.tally, self.present, self.analysis.block_size
+        if self.criterion:
+            spared = self.stopped[:, None] & (self.trials.trial.values > self.lengths[:, None])
+            counted = spared[..., None] * tally.counted.sum((0, 1)) / present.sum()
+            right = counted * self.criterion.right / self.criterion.of
+            tally, present = Tally(tally.right + right, tally.counted + counted), present | spared
         return saturation.saturation_tables(
-            self.tally, self.lengths, self.blocks.score, self.analysis.block_size, self.groups
+            tally,
+            performance.session_lengths(present),
+            performance.by_block(tally, present, size).score,
+            self.groups,
+            block_size=size,
+            always=self.analysis.preset == "paper",
+            rng=stream(self.seed, 1, "saturation"),
         )
 
     @cached_property
+    def _events(self) -> np.ndarray:
+        """A late answer says nothing of what a person knows, unless silence is itself an answer."""
+        timeouts = "equations" if self.analysis.timeouts == "equations" else "omit"
+        return learned.events_of(performance.by_trial(self.trials, timeouts))
+
+    @cached_property
+    def _final_states(self) -> np.ndarray:
+        last = learned.last_events(self._events, self.lengths, self.analysis.judged_trials)
+        return learned.final_states(last)
+
+    def p_learned(self, threshold: float) -> np.ndarray:
+        return np.where(self.stopped, 1.0, learned.p_learned(self._final_states, threshold))
+
+    def has_learned(self, threshold: float) -> np.ndarray:
+        """By the one definition: 1, 0, or NaN with too few answers to judge."""
+        p = self.p_learned(threshold)
+        return np.where(np.isnan(p), np.nan, p > 0.5)
+
+    def learning_trials(self) -> np.ndarray:
+        threshold, found = self.analysis.label_threshold, np.full(len(self.lengths), np.nan)
+        who = self.has_learned(threshold) == 1
+        found[who] = learned.learning_trials(self._events[who], self.lengths[who], threshold)
+        return found
+
+    def late_accuracy(self) -> np.ndarray:
+        late = self.trials.trial.values > (self.lengths - self.analysis.judged_trials)[:, None]
+        return Tally(*(x.sum(1) for x in self.tally.only(late))).score.mean(-1)
+
+    @property
+    def derives_label(self) -> bool:
+        has_column = "learner" in self.trials and self.trials.learner.notnull().any()
+        return self.analysis.derive_label or not has_column
+
+    @cached_property
+    def label(self) -> np.ndarray:
+        if self.derives_label:
+            return self.has_learned(self.analysis.label_threshold)
+        return self.trials.learner.values.astype(float)
+
+    @cached_property
     def labelled(self) -> features.Labelled:
-        return features.labelled(self.trials, self.analysis, self.groups)
+        held_back = 0 if self._labelled_later else self.analysis.label_trials
+        if self.derives_label:
+            held_back = self.analysis.judged_trials
+        return features.labelled(
+            self.tally,
+            self.label,
+            self.groups,
+            self.analysis.feature_block,
+            # Reaching a criterion is an event, and may be foretold up to the trial before.
+            open_until=self.lengths - np.where(self.stopped, 1, held_back),
+            lengths=np.where(self.stopped, self.lengths - 1, self.lengths),
+            to_the_end=not self.derives_label,
+        )
 
     def detection(self, shuffled: bool = False) -> early.Detection:
         data = self.labelled

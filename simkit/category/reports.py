@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from simkit.category import plots, wording
+from simkit.category import methods, plots, wording
 from simkit.category.performance import COEFFICIENTS
 from simkit.category.saturation import TOLERANCE
 from simkit.report.display import table
@@ -46,10 +46,14 @@ def report(result: xr.DataTree, tree: xr.DataTree, line: str) -> Page:
         verdicts = table(tree, "verdicts").astype(object).fillna("cannot tell")
         page.table(
             verdicts,
-            "The earliest cut from which the criterion holds at every later one: by the "
-            "estimate, and by its lower limit.",
+            "The earliest cut from which the criterion holds at every later one in the verdict: "
+            "by the estimate, and by its lower limit.",
         )
-        page.table(table(tree, "early"), "Recall is the share of a class that was called rightly.")
+        page.table(
+            table(tree, "early"),
+            "Recall is the share of a class that was called rightly. A cut is not in the verdict "
+            "if it reaches the last trials, from which a label may have been made.",
+        )
         if len(cuts := table(tree, "importance").trials.unique()):
             panels = [partial(plots.importance, tree, trials=cut) for cut in cuts[-2:]]
             page.figure(
@@ -90,16 +94,21 @@ def report(result: xr.DataTree, tree: xr.DataTree, line: str) -> Page:
 
     page.heading("Groups")
     if not note_if_skipped("contrasts"):
-        caption = (
-            "Uncorrected p-values. The paper screens for confounds at 0.2; to claim an effect, "
-            "use p_holm."
-        )
-        page.figure("contrasts", caption, *both(plots.contrasts, "contrasts"), size=(10, 3.8))
-        page.table(
-            table(tree, "contrasts"),
-            "The effect size is the rank-biserial correlation, positive when the first group has "
-            "more high blocks.",
-        )
+        rows = table(tree, "contrasts")
+        if rows.planned.any():
+            page.table(
+                rows[rows.planned].drop(columns="planned"),
+                "The planned test, which is the one that a power study counts: p_holm is corrected "
+                "over the pairs of one factor, so for two groups it is p. The effect size is the "
+                "rank-biserial correlation, positive when the first group is higher.",
+            )
+        if not rows.planned.all():
+            caption = "Uncorrected p-values. The paper screens for confounds at 0.2."
+            page.figure("contrasts", caption, *both(plots.contrasts, "contrasts"), size=(10, 3.8))
+            page.table(
+                rows[~rows.planned].drop(columns="planned"),
+                f"Exploratory tests. Here p_holm is corrected over all {len(rows)} tests.",
+            )
 
     page.heading("Saturation")
     page.figure(
@@ -110,20 +119,18 @@ def report(result: xr.DataTree, tree: xr.DataTree, line: str) -> Page:
     )
     page.table(
         table(tree, "saturation"),
-        f"The trial from which a curve stays within {TOLERANCE} of its end. Cumulative curves "
-        "lag, and flatten even while people improve, so prefer block_trial, which comes from "
-        "block scores.",
+        f"Where a curve has saturated, the trial from which it stays within {TOLERANCE} of its "
+        "end. Cumulative curves lag, so prefer block_trial, which comes from block scores and has "
+        "a 95% interval.",
     )
     page.heading("Each person")
     page.table(
         table(tree, "participants"),
-        "learning_trial is the trial from which the Markov model keeps the person in a learned "
-        "state.",
+        "p_learner is the probability that the person has learned, by the definition in Methods; "
+        "where it is over a half, learning_trial says from when. learner is the label that early "
+        f"detection was given, which is {tree.attrs['label']}.",
     )
-    stages = [stage for stage in wording.STAGES if stage == "states" or stage not in skipped]
     page.methods(
-        wording.methods(settings, "label_sweep" in tree.children, stages),
-        flattened(settings | {"seed": result.attrs["seed"]}),
-        line,
+        methods.of_analysis(tree), flattened(settings | {"seed": result.attrs["seed"]}), line
     )
     return page

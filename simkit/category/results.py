@@ -57,22 +57,31 @@ def _tree(run: Pipeline) -> xr.DataTree:
         tables["contrasts"] = run.contrasts()
     tables["cumulative"], tables["saturation"] = run.saturation()
     with stage("early detection"):
-        tables["participants"]["learner"] = run.labelled.label
-        if run.labelled.late_accuracy is not None:
-            tables["participants"]["late_accuracy"] = run.labelled.late_accuracy
-            tables["label_sweep"] = early.label_sweep(run.labelled, run.analysis, run.seed)
+        if run.derives_label:
+            tables["label_sweep"] = early.label_sweep(
+                run.labelled, run.has_learned, run.analysis, run.seed
+            )
         tables["early"], tables["importance"] = run.detection()
         tables["verdicts"] = early.verdicts(tables["early"], run.analysis.criterion)
 
     nodes = {name: as_dataset(table.reset_index(drop=True)) for name, table in tables.items()}
     observed = run.trials[
-        [name for name in ("target", "response", "learner", *run.groups) if name in run.trials]
+        [
+            name
+            for name in ("target", "response", "learner", "accuracy_on_all", *run.groups)
+            if name in run.trials
+        ]
     ]
     observed.attrs = {
         name: x for name, x in run.trials.attrs.items() if name in ("notes", "excluded", "paradigm")
     }
     tree = xr.DataTree.from_dict(nodes | {"observed_data": observed})
-    tree.attrs = {"skipped": json.dumps(skipped), "groups": json.dumps(list(run.groups))}
+    tree.attrs = {
+        "skipped": json.dumps(skipped),
+        "groups": json.dumps(list(run.groups)),
+        "label": "derived" if run.derives_label else "supplied",
+        "stopping_criterion": str(run.criterion or ""),
+    }
     return tree
 
 
@@ -120,8 +129,12 @@ def _states(run: Pipeline) -> pd.DataFrame:
 def _participants(run: Pipeline) -> pd.DataFrame:
     shares = {f"high_share_{name}": run.high_shares[0, :, i] for i, name in enumerate(COEFFICIENTS)}
     learning = {
-        "learning_trial": run.markov.learning_trial(run.lengths),
+        "learning_trial": run.learning_trials(),
         "trials": run.present.sum(1),
+        "learner": run.label,
+        "p_learner": run.p_learned(run.analysis.label_threshold),
+        "late_accuracy": run.late_accuracy(),
+        "stopped_at_criterion": run.stopped,
     }
     return pd.DataFrame(
         {"participant": run.trials.participant.values} | run.groups | shares | learning

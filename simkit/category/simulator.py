@@ -14,13 +14,14 @@ from scipy.special import ndtr
 from simkit import compiling
 from simkit.category import task
 from simkit.category.agents import BY_NAME
-from simkit.category.agents.common import LEARNED, Person, Session, varied
+from simkit.category.agents.common import LEARNED, Person, Session, uniform, varied
 from simkit.category.design import Design
 from simkit.category.truth import Population, Truth, World, resolve
 from simkit.data.category import check_size, trials_dataset
-from simkit.fingerprints import fingerprint, plain
 from simkit.inference.chains import joined
-from simkit.sample import participant_ids, replication_numbers, stream
+from simkit.sample import participant_ids, replication_numbers
+from simkit.seeds import stream
+from simkit.settings import plain
 
 BATCH = 256  # people in one compiled call, whichever replications they come from
 AT_ONCE = 4096  # people whose inputs are held in memory together
@@ -45,8 +46,6 @@ def simulate_world(
     people = sum(sizes.values())
     check_size(people, length)
     cells = {group: design.allocate(size) for group, size in sizes.items()}
-    # The length is left out, so that a shortened session is the beginning of the full one.
-    setting = fingerprint(design.replace(trials=length), world, purpose)
     parts, left_early, step = [], [], max(AT_ONCE // people, 1)
     for start in range(0, len(numbers), step):
         inputs = joined(
@@ -57,7 +56,6 @@ def simulate_world(
                     population,
                     cells[group],
                     (seed, number, group, purpose),
-                    setting,
                     length,
                 )
                 for number in numbers[start : start + step]
@@ -102,13 +100,12 @@ def _inputs(
     population: Population,
     cell: np.ndarray,
     who: tuple[Any, ...],
-    setting: int,
     length: int,
 ) -> dict[str, Any]:
     def noise(purpose: str, kind: str) -> np.ndarray:
         return getattr(stream(*who, purpose), kind)(size=len(cell))
 
-    person, rng = Person(cell // 2, cell % 2 == 0, noise), stream(*who, "trials", setting)
+    person, rng = Person(cell // 2, cell % 2 == 0, noise), stream(*who, "trials")
     slack = np.log(design.deadline / population.latency) - LATENCY_SD[0] * noise(
         "latency", "normal"
     )
@@ -142,9 +139,7 @@ def _played(learners: str, inputs: dict[str, Any]) -> dict[str, np.ndarray]:
 def _play(learners: str, inputs: dict[str, Any]) -> dict[str, Array]:
     kind, lapse, bias = task.kind_of(inputs["tone"]).T, inputs["lapse"], inputs["lapse_says_target"]
     keys = jax.vmap(jax.random.split)(jax.random.wrap_key_data(inputs["key"], impl="threefry2x32"))
-    timing, choice = jax.vmap(lambda key: jax.random.uniform(key, (2, len(kind))), out_axes=-1)(
-        keys[:, 0]
-    )
+    timing, choice = jax.vmap(lambda key: uniform(key, (2, len(kind))), out_axes=-1)(keys[:, 0])
     session = Session(
         inputs["configuration"], jnp.asarray(kind), timing < inputs["in_time"], keys[:, 1]
     )

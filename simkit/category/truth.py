@@ -1,17 +1,29 @@
 """The population that simulated category learners are drawn from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from simkit.category.task import FEATURES
 from simkit.data.reading import MAX_TRIALS
-from simkit.sample import stream
+from simkit.errors import InputError
+from simkit.seeds import stream
 from simkit.settings import Proportion, Settings
 
 Positive = Annotated[float, Field(gt=0)]
 Spread = Annotated[float, Field(ge=0)]
 AGENTS = ("stages", "hypothesis-testing", "incremental")
+OWN_SETTINGS = {
+    "stages": {"learner_share", "guessing_trials", "one_feature_trials", "stuck_guessing"},
+    "hypothesis-testing": {
+        "drop_probability",
+        "conjunction_share",
+        *(f"{feature}_salience" for feature in FEATURES),
+    },
+    "incremental": {"learning_rate"},
+}
 NEUTRAL = {"left_preference": 1.0, "rising_preference": 1.0}
 
 
@@ -82,12 +94,19 @@ class World:
         return [Population(**drawn | own) for own in self.values.values()]
 
 
-def resolve(truth: Truth) -> World:
+def resolve(truth: Truth, in_grid: Collection[str] = ()) -> World:
+    """`in_grid` are the kinds of learner of a study's other cells, whose settings may be given."""
     common = {name: x for name, x in truth.given().items() if name in Population.model_fields}
     values = {
         group: Population(**common | own).given()
         for group, own in (truth.groups or {"": {}}).items()
     }
+    for kind in OWN_SETTINGS.keys() - {truth.learners, *in_grid}:
+        if idle := OWN_SETTINGS[kind] & {name for own in values.values() for name in own}:
+            raise InputError(
+                f"The truth {min(idle)} belongs to {kind} learners, and would change nothing for "
+                f"{truth.learners} learners."
+            )
     if truth.pilot is None:
         return World(truth.learners, truth.trials, values)
     from simkit.category.pilot import fit_population

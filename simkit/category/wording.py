@@ -1,55 +1,136 @@
 """What a category analysis found, and how, in words."""
 
 import json
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from simkit import __version__
 from simkit.report.display import table
 from simkit.report.text import count, percent
 
-STAGES = ("states", "rivals", "contrasts", "early detection")
-TIMEOUTS = {
-    "error": "counted as errors",
-    "omit": "were left out",
-    "equations": "counted as misses on targets and as correct rejections otherwise",
-}
+ALPHA = 0.05
+UNSURE = (0.2, 0.8)  # of p_learner
 
 
 def answer(tree: xr.DataTree) -> str:
-    people, verdicts = table(tree, "participants"), table(tree, "verdicts")
-    sentences = []
-    if len(verdicts):
-        verdict = verdicts.iloc[0]
-        rows = table(tree, "early").query("classifier == @verdict.classifier").set_index("trials")
-        goal = f"{verdict.criterion:.0%} balanced accuracy"
-        if np.isnan(verdict.earliest_trial):
-            sentences.append(
-                f"Cannot tell learners from non-learners at {goal}: after {rows.index[-1]} trials "
-                f"{verdict.classifier} reaches {percent(rows.iloc[-1], 'balanced_accuracy')}."
-            )
-        else:
-            sentences.append(
-                f"From trial {verdict.earliest_trial:.0f} on, {verdict.classifier} tells learners "
-                f"from non-learners with at least {goal}: "
-                f"{percent(rows.loc[verdict.earliest_trial], 'balanced_accuracy')} at that trial."
-            )
-            if np.isnan(verdict.earliest_by_lower_limit):
-                sentences.append(
-                    "The interval reaches below the criterion, so confirm this on more people."
-                )
-    learned = people.learning_trial.dropna()
-    sentences.append(
-        f"{len(learned)} of {count(len(people), 'person', 'people')} end in a learned state"
-        + (f", half of them from trial {learned.median():.0f} or earlier." if len(learned) else ".")
-    )
-    sentences += [
-        f"Skipped {stage}: {why}" for stage, why in json.loads(tree.attrs["skipped"]).items()
+    skipped = json.loads(tree.attrs["skipped"])
+    sentences = [*_early_detection(tree), *_learners(tree), *_groups(tree), *_saturation(tree)]
+    return " ".join([*sentences, *(f"Skipped {stage}: {why}" for stage, why in skipped.items())])
+
+
+def _early_detection(tree: xr.DataTree) -> list[str]:
+    verdicts = table(tree, "verdicts")
+    if verdicts.empty:
+        return []
+    verdict = verdicts.iloc[0]
+    rows = table(tree, "early").query("classifier == @verdict.classifier and in_verdict")
+    rows, goal = rows.set_index("trials"), f"{verdict.criterion:.0%} balanced accuracy"
+    if rows.empty:
+        return [
+            "No verdict on early detection: every cut reaches the session's last trials, from "
+            "which the label may have been made (if it was not, add --label-trials 0)."
+        ]
+    if np.isnan(verdict.earliest_trial):
+        return [
+            f"Cannot tell learners from non-learners at {goal}: after {rows.index[-1]} trials "
+            f"{verdict.classifier} reaches {percent(rows.iloc[-1], 'balanced_accuracy')}."
+        ]
+    among = ", among those still in their session" if tree.attrs["stopping_criterion"] else ""
+    sentences = [
+        f"From trial {verdict.earliest_trial:.0f} on, {verdict.classifier} tells learners from "
+        f"non-learners with at least {goal}{among}: "
+        f"{percent(rows.loc[verdict.earliest_trial], 'balanced_accuracy')} at that trial."
     ]
-    return " ".join(sentences)
+    if _settings(tree)["preset"] == "paper" and tree.attrs["label"] == "supplied":
+        sentences.append(
+            "That counts every cut, which is fair only if the label is not from trials."
+        )
+    if np.isnan(verdict.earliest_by_lower_limit):
+        sentences.append(
+            "The interval reaches below the criterion, so confirm this on more people."
+        )
+    return sentences
+
+
+def _learners(tree: xr.DataTree) -> list[str]:
+    people, threshold = table(tree, "participants"), _settings(tree)["label_threshold"]
+    judged, learned = people.p_learner.dropna(), people.learning_trial.dropna()
+    if judged.empty:
+        return ["Nobody has enough answers to say whether they have learned."]
+    what = (
+        "to tell the target category from the rest "
+        if "accuracy_on_all" in tree["observed_data"]
+        else ""
+    )
+    text = (
+        f"{len(learned)} of {count(len(judged), 'person', 'people')} have learned {what}(a true "
+        f"balanced accuracy of at least {threshold:g} at the end of their session)"
+    )
+    if len(learned):
+        text += f", half of them from trial {learned.median():.0f} or earlier"
+    sentences = [f"{text}."]
+    if stopped := people.stopped_at_criterion.sum():
+        sentences.append(
+            f"That counts as learners the {stopped} whose sessions stopped at "
+            f"{tree.attrs['stopping_criterion']}."
+        )
+    if unsure := judged.between(*UNSURE).sum():
+        sentences.append(f"For {unsure}, it is a close call.")
+    if unjudged := len(people) - len(judged):
+        sentences.append(f"{unjudged} more had too few answers to judge.")
+    if tree.attrs["label"] == "supplied":
+        sentences.append(f"The learner column itself names {(people.learner == 1).sum()}.")
+    return sentences
+
+
+def _groups(tree: xr.DataTree) -> list[str]:
+    rows = table(tree, "contrasts")
+    if rows.empty or not rows.planned.any():
+        return []
+    planned = rows[rows.planned]
+    findings = "; ".join(_factor(own) for _, own in planned.groupby("factor", sort=False))
+    return [f"In the planned test, of {planned_measure(planned.iloc[0])}: {findings}."]
+
+
+def planned_measure(test: Any) -> str:
+    if test["coefficient"] == "accuracy":
+        return "accuracy on all categories"
+    period = "" if test["period"] == "all" else f" in the {test['period']}"
+    return f"the share of high {test['coefficient']} blocks{period}"
+
+
+def _factor(pairs: pd.DataFrame) -> str:
+    clearest = pairs.loc[pairs.p_holm.idxmin()]
+    p = "p < 0.001" if clearest.p_holm < 0.001 else f"p = {clearest.p_holm:.3f}"
+    if clearest.p_holm >= ALPHA:
+        return f"no clear difference by {clearest.factor} ({p})"
+    high, low = clearest[["first", "second"] if clearest.effect_size > 0 else ["second", "first"]]
+    return f"{clearest.factor} {high} is above {low} ({p})"
+
+
+def _saturation(tree: xr.DataTree) -> list[str]:
+    def finding(row: Any) -> str:
+        if row.status == "saturated":
+            return f"saturates at trial {row.block_trial:.0f} ({row.lower:.0f} to {row.upper:.0f})"
+        return {
+            "still rising": "is still rising",
+            "no clear rise": "shows no clear rise",
+            "cannot tell": "cannot be shown to level off",
+        }[row.status]
+
+    if "accuracy_on_all" in tree["observed_data"]:
+        return []  # one category's curve says little of the task's
+    everyone = table(tree, "saturation").tail(2)
+    if (everyone.status == "cannot tell").all():
+        return []
+    findings = (f"{row.coefficient} {finding(row)}" for row in everyone.itertuples())
+    return [f"Over everyone, {', and '.join(findings)}."]
+
+
+def _settings(tree: xr.DataTree) -> dict[str, Any]:
+    return dict(json.loads(tree.attrs["settings"]))
 
 
 def what_was_read(trials: xr.Dataset) -> list[str]:
@@ -70,42 +151,3 @@ def what_was_read(trials: xr.Dataset) -> list[str]:
     if excluded := trials.attrs.get("excluded"):
         text += f" The exclusion rules left out {count(excluded, 'person', 'people')} more."
     return [text, *trials.attrs.get("notes", "").splitlines()]
-
-
-def methods(settings: dict[str, Any], derived: bool, stages: Iterable[str]) -> list[str]:
-    """`stages` are those of STAGES that were carried out."""
-    label = "The label was the learner column."
-    if derived:
-        label = (
-            "A learner was someone with a balanced accuracy of at least "
-            f"{settings['label_threshold']:g} in their last {settings['label_trials']} trials, "
-            "which were kept out of the features."
-        )
-    trees = "60 trees of depth 3" if settings["preset"] == "fast" else "its default settings"
-    rules = [
-        f"fewer than {settings['min_trials']} trials" * (settings["min_trials"] > 1),
-        f"over {settings['max_timeouts']:.0%} unanswered trials" * (settings["max_timeouts"] < 1),
-        f"the rule {settings['exclude']}" * bool(settings["exclude"]),
-    ]
-    excluded = f" People were excluded for {' or '.join(filter(None, rules))}." * any(rules)
-    paragraphs = {
-        "states": "Sensitivity and specificity were computed in blocks of "
-        f"{settings['block_size']} trials; a last block counted if at least half full. For each, a "
-        f"Gaussian mixture of {settings['states']} components, started from a fixed split of the "
-        "sorted scores, gave the states.",
-        "rivals": "A binomial mixture and a three-state hidden Markov model of single trials were "
-        "fitted beside it.",
-        "contrasts": "Groups were compared on each person's share of high blocks with two-sided "
-        "Mann-Whitney tests; Holm's correction ran over all of them.",
-        "early detection": "Learners were classified from sensitivity and specificity in blocks of "
-        f"{settings['feature_block']} trials and their groups, by "
-        f"{', '.join(settings['classifiers'])}, with classes weighted equally and {trees} for "
-        f"CatBoost. {label} Balanced accuracy is the mean over {settings['folds']} stratified "
-        "folds, and its 95% interval combines exact binomial limits (widened for "
-        "cross-validation) for the two recalls.",
-    }
-    return [
-        f"Trials were analysed with simkit {__version__}, following Abolfazli et al. (2020). "
-        f"Unanswered trials {TIMEOUTS[settings['timeouts']]}.{excluded}",
-        " ".join(paragraphs[stage] for stage in stages),
-    ]

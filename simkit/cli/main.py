@@ -32,14 +32,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"simkit: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        print(
-            "simkit: interrupted." + " Run it again to resume." * (command == "run"),
-            file=sys.stderr,
-        )
+        resume = " Run it again to resume." if command == "run" else ""
+        print(f"simkit: interrupted.{resume}", file=sys.stderr)
         return INTERRUPTED
     _say(str(simkit.show(result)))
-    if not options.get("dry_run"):
-        _say(f"\nResults are in {options['output']}; begin with report.html.")
+    if folder := result.attrs.get("folder"):
+        _say(f"\nResults are in {folder}; begin with {os.path.join(folder, 'report.html')}.")
     return 0 if result.attrs.get("converged", 1) else NOT_CONVERGED
 
 
@@ -49,6 +47,8 @@ def _simulate(
     values: dict[str, Any] = {}
     for name, text in (truth or {}).items():
         group, _, name = name.rpartition(".")
+        if name == "groups":
+            raise InputError("Name a group with its value, as in --truth young.learner_share=0.8.")
         target = values.setdefault("groups", {}).setdefault(group, {}) if group else values
         target[name] = text
         with contextlib.suppress(ValueError):

@@ -12,7 +12,7 @@ from simkit.hebb.analysis import CompareSettings, FitSettings
 from simkit.hebb.design import Design as HebbDesign
 
 DATA = "trials: a CSV, TSV, xlsx, RDS, rda or .nc file, or a folder or quoted glob of files"
-EXIT = "Exit status: 0 done; 2 bad input; 3 results were written, but did not converge."
+EXIT = "Exit status: 0 done; 2 bad input; 3 results were written, but are not to be relied on."
 
 
 def build() -> argparse.ArgumentParser:
@@ -68,7 +68,12 @@ def build() -> argparse.ArgumentParser:
     _workers(run)
     run.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on")
     run.add_argument(
-        "--dry-run", action="store_true", help="check the study, and estimate time and memory"
+        "--dry-run",
+        action="store_true",
+        help="try the study's analysis and rule, and estimate time and memory",
+    )
+    run.add_argument(
+        "--fresh", action="store_true", help="discard the replications kept from earlier runs"
     )
     run.add_argument(
         "--replay", type=int, metavar="N", help="repeat one replication and export its trials"

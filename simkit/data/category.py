@@ -4,6 +4,7 @@ The Dataset has `target` and `response` over (participant, trial). Where there w
 are NaN; where there was no answer, only the response is.
 """
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,9 +12,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simkit.data import mixing, stored
+from simkit.data import mixing, numbering, stored
+from simkit.data.person_variables import person_labels
 from simkit.data.reading import MAX_CELLS, MAX_GROUPS, MAX_TRIALS, CategoryReading
-from simkit.data.table import MISSING, Source, Table, levels
+from simkit.data.rows import key
+from simkit.data.table import MISSING, RIGHT, WRONG, Source, Table, among, levels
 from simkit.errors import InputError, unknown
 
 NAMES = (
@@ -62,9 +65,11 @@ def read(
     if isinstance(source, str | Path) and Path(source).suffix == ".nc":
         source = stored.read_trials(Path(source), "category")
     if isinstance(source, xr.Dataset):
-        _check_dataset(source, groups or ())
+        _check_dataset(source)
         if not reading.given():
-            return source.transpose(..., *DIMS)
+            names = [name for name in USUAL_GROUPS if name in source] if groups is None else groups
+            labels = {name: person_labels(source, name) for name in names}
+            return source.assign(labels).transpose(..., *DIMS)
         if source.sizes.get("replication", 1) > 1:
             raise InputError("A batch of replications cannot be filtered. Select one.")
         source = to_table(source)
@@ -104,7 +109,7 @@ def _from_table(table: Table, reading: CategoryReading, groups: Sequence[str] | 
         table = table.subset(~copies)
         table.notes.append(f"{copies.sum():,} repeated rows were dropped.")
     person, ids = table.participants()
-    trial = _trial_numbers(table, reading.trial_within)
+    trial = _trial_numbers(table, reading.trial_within, person)
     identity = pd.DataFrame({"person": person, "trial": trial})
     split = SPLIT + ", or if trials are numbered anew in each, add --trial-within '{column}'"
     remedy = "Each person's trials need numbers of their own."
@@ -114,16 +119,21 @@ def _from_table(table: Table, reading: CategoryReading, groups: Sequence[str] | 
     mixing.check_conditions(table, person, np.ones(len(table), bool), handled, SPLIT, "--groups")
     check_size(len(ids), trial.max())
 
-    arrays = np.full((2, len(ids), trial.max()), np.nan)
-    arrays[:, person, trial - 1] = _targets_and_responses(table, reading.target_category)
+    target, response = _targets_and_responses(table, reading.target_category)
+    _check_both_kinds(target)
+    arrays = np.full((2, len(ids), trial.max()), np.nan, np.float32)
+    arrays[:, person, trial - 1] = target, response
     trials = trials_dataset(arrays[0], arrays[1], ids)
+    if (right := _right_of_several(table, reading.target_category, target, response)) is not None:
+        accuracy = pd.Series(right).groupby(person).mean().to_numpy()
+        trials["accuracy_on_all"] = ("participant", accuracy)
     for name in groups:
         remedy = f"A person belongs to one group. Select with --where '{name}=...'."
         labels = table.per_person(
-            name, table.recoded(name, SPELLINGS.get(name, {})).text(name), person, remedy
+            name, table.recoded(name, SPELLINGS.get(name, {})).labels(name), person, remedy
         )
         table.complete(name, labels[person])
-        if name in (*DIMS, "target", "response", "learner") or len(set(labels)) > MAX_GROUPS:
+        if len(set(labels)) > MAX_GROUPS:
             raise InputError(
                 f"Column {name!r} cannot serve as a grouping, which has at most {MAX_GROUPS} "
                 "levels."
@@ -140,16 +150,67 @@ def _from_table(table: Table, reading: CategoryReading, groups: Sequence[str] | 
     return trials.assign_attrs(notes="\n".join(table.notes))
 
 
-def _trial_numbers(table: Table, within: str | None) -> np.ndarray:
-    trial = table.complete("trial", table.whole_numbers("trial", 0, MAX_TRIALS)).astype(int)
-    trial += trial.min() == 0
+def _trial_numbers(table: Table, within: str | None, person: np.ndarray) -> np.ndarray:
+    trial = numbering.read_numbers(table, "trial")
     if within:
-        block, _ = levels(table.complete(within, table.text(within)))
-        lengths = pd.Series(trial).groupby(block).max().to_numpy()
-        trial += (lengths.cumsum() - lengths)[block]
+        trial = _over_blocks(table, within, trial, person)
+    trial = numbering.counted_from_one(table, "trial", trial, person)
+    numbering.refuse_gaps(table, "trial", trial, person)
     if trial.min() > 1:
         table.notes.append(f"The first trial is number {trial.min()}, and was counted as 1.")
+    table.refuse(trial > MAX_TRIALS, "trial", f"takes a session past {MAX_TRIALS:,} trials")
     return trial - trial.min() + 1
+
+
+def _over_blocks(table: Table, name: str, trial: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """Put blocks end to end, wherever the numbers of each begin."""
+    block, labels = levels(table.complete(name, table.labels(name)))
+    if len({re.sub(r"\d+", "", label) for label in labels}) > 1:
+        earlier = pd.Series(block).groupby(person).shift().to_numpy()
+        remedy = f"Number the blocks in their order, as in --value '{name}:{labels[-1]}=1'."
+        table.refuse(block < earlier, name, "has no number, so its place is unclear", remedy)
+    check_size(person.max() + 1, len(labels))
+    for code in range(len(labels)):
+        rows = block == code
+        # The checks of a whole session apply to each block.
+        numbering.refuse_strays(table.subset(rows), "trial", trial[rows], person[rows])
+    place = trial - pd.Series(trial).groupby(block).transform("min").to_numpy() + 1
+    lengths = pd.Series(place).groupby([person, block]).max().unstack()
+    # Where most people have a block's full length, the rest lost trials; otherwise it varies.
+    longest = lengths.max()
+    is_fixed = (lengths == longest).sum() >= lengths.count() / 2
+    lengths = lengths.mask(np.broadcast_to(is_fixed, lengths.shape)).fillna(longest).astype(int)
+    return place + (lengths.cumsum(axis=1) - lengths).to_numpy()[person, block]
+
+
+def _right_of_several(
+    table: Table, target_category: str | None, target: np.ndarray, response: np.ndarray
+) -> np.ndarray | None:
+    """Where people chose among more than two categories, whether each answer was right."""
+    if target_category is None and not table.find("category"):
+        return None
+    name = _category_column(table)
+    category = table.text(name)
+    known = set(category) - {""}
+    if len(known) <= 2:
+        return None
+    if target_category is not None:
+        answer = table.text("response") if table.find("response") else category[:0]
+        return category == answer if len(set(answer) & known) > 2 else None
+    # Someone has reduced the task to two answers, and kept the real ones in another column.
+    for column in table.frame.columns:
+        if key(column) != key(table.column(name)) and table.frame[column].nunique() <= 2 * len(
+            known
+        ):
+            answer = table.text(column)
+            says_target = among(answer, set(category[target == 1]))
+            if len(set(answer) & known) > 2 and (says_target == (response == 1)).all():
+                return category == answer
+    return None
+
+
+def _category_column(table: Table) -> str:
+    return "category" if table.find("category") or not table.find("target") else "target"
 
 
 def _targets_and_responses(
@@ -183,14 +244,12 @@ def _targets_and_responses(
 
 
 def _correct(table: Table) -> np.ndarray:
-    return table.recoded("correct", UNANSWERED).flags(
-        "correct", ["correct"], ["incorrect", "wrong", "error"]
-    )
+    return table.recoded("correct", UNANSWERED).flags("correct", RIGHT, WRONG)
 
 
 def _one_against_the_rest(table: Table, wanted: str) -> tuple[np.ndarray, np.ndarray]:
-    name = "category" if table.find("category") or not table.find("target") else "target"
-    category = table.complete(name, table.text(name))
+    name = _category_column(table)
+    category = table.complete(name, table.labels(name))
     known = levels(category)[1]
     if wanted not in known:
         raise unknown("target category", wanted, known[:50])
@@ -202,8 +261,8 @@ def _one_against_the_rest(table: Table, wanted: str) -> tuple[np.ndarray, np.nda
             )
         return 1.0 * (category == wanted), 1 - np.abs((category == wanted) - _correct(table))
     response = table.recoded("response", UNANSWERED).text("response")
-    is_category = np.isin(response, known)
-    blank = ~is_category & pd.Series(response).str.casefold().isin(MISSING).to_numpy()
+    is_category = among(response, known)
+    blank = ~is_category & among(response, (x for x in set(response) if x.casefold() in MISSING))
     table.refuse(
         ~is_category & ~blank,
         "response",
@@ -213,7 +272,7 @@ def _one_against_the_rest(table: Table, wanted: str) -> tuple[np.ndarray, np.nda
     return 1.0 * (category == wanted), np.where(blank, np.nan, response == wanted)
 
 
-def _check_dataset(trials: xr.Dataset, groups: Sequence[str]) -> None:
+def _check_dataset(trials: xr.Dataset) -> None:
     for name in ("target", "response"):
         if name not in trials or not set(DIMS) <= set(trials[name].dims) <= {"replication", *DIMS}:
             raise InputError(f"The Dataset needs a variable {name!r} over participant and trial.")
@@ -221,7 +280,16 @@ def _check_dataset(trials: xr.Dataset, groups: Sequence[str]) -> None:
             raise InputError(f"The variable {name!r} must be 0, 1 or NaN.")
     if not np.array_equal(trials.trial, np.arange(1, trials.sizes["trial"] + 1)):
         raise InputError("The coordinate 'trial' must count from 1, without gaps.")
-    for name in groups:
-        if name not in trials or "participant" not in trials[name].dims:
-            raise InputError(f"The Dataset has no variable {name!r} over participants.")
+    if "learner" in trials and not (trials.learner.isin([0, 1]) | trials.learner.isnull()).all():
+        raise InputError("The variable 'learner' must be 0, 1 or NaN.")
     check_size(trials.sizes["participant"], trials.sizes["trial"])
+    _check_both_kinds(trials.target.values)
+
+
+def _check_both_kinds(target: np.ndarray) -> None:
+    for code, kind in ((1, "targets"), (0, "non-targets")):
+        if not (target == code).any():
+            raise InputError(
+                f"There are no {kind}: 'target' is {code} in no row. Check its coding, and any "
+                "--where or --value."
+            )

@@ -13,19 +13,20 @@ import pandas as pd
 import xarray as xr
 
 from simkit.data import mixing, stored
+from simkit.data.awareness import Awareness, check_reports, read_reports
 from simkit.data.hebb_scores import SPLIT, read_cycles, read_scores, without_duplicates
+from simkit.data.person_variables import person_labels, person_variable
 from simkit.data.reading import (
     MAX_CELLS,
     MAX_CYCLES,
     MAX_FILLERS,
     MAX_GROUPS,
-    MAX_TRIALS,
     HebbReading,
 )
-from simkit.data.table import NO, YES, Source, Table, levels
+from simkit.data.table import Source, Table, levels
 from simkit.errors import InputError
 
-NAMES = ("participant", "cycle", "repeated", "correct", "items", "trial", "position")
+NAMES = ("participant", "cycle", "repeated", "correct", "items", "trial", "position", "chance")
 DIMS = ("participant", "cycle", "list")
 MIN_CYCLES = 3
 REPEATED = ("hebb", "repeated", "repeat", "repeating", "repetition", "rep")
@@ -52,7 +53,7 @@ def read(
     source: Source,
     reading: HebbReading,
     group: str | None = None,
-    awareness: str | None = None,
+    awareness: Awareness | None = None,
     by: str | None = None,
 ) -> dict[str, xr.Dataset]:
     """Checked trials for each level of `by`, or under "" alone.
@@ -64,16 +65,14 @@ def read(
     if isinstance(source, xr.Dataset):
         _check_dataset(source)
         if not (reading.given() or by):
-            return {"": _with_person_variables(source, group=group, awareness=awareness)}
+            return {"": _with_person_variables(source, group, awareness)}
         if source.sizes.get("replication", 1) > 1:
             raise InputError("A batch of replications cannot be filtered or split. Select one.")
-        chance = {"chance": source.attrs["chance"]} if "chance" in source.attrs else {}
-        parts = read(to_table(source), reading, group, awareness, by)
-        return {level: part.assign_attrs(chance) for level, part in parts.items()}
+        source = to_table(source)
     table = Table(source, NAMES, reading)
     if by is None:
         return {"": _from_table(table, group, awareness)}
-    codes, found = levels(table.complete(by, table.text(by)))
+    codes, found = levels(table.complete(by, table.labels(by)))
     if len(found) > MAX_GROUPS:
         raise InputError(f"Column {by!r} has {len(found)} levels; the limit is {MAX_GROUPS}.")
     return {
@@ -95,10 +94,11 @@ def to_table(trials: xr.Dataset) -> pd.DataFrame:
     frame = trials[["correct", "items", *about_people]].to_dataframe([*batch, *DIMS])
     frame = frame.dropna(subset="correct").reset_index()
     frame = frame.astype({"repeated": int, "correct": int, "items": int})
-    return frame[[*batch, *NAMES[:5], *about_people]]
+    frame = frame[[*batch, *NAMES[:5], *about_people]]
+    return frame.assign(chance=trials.attrs["chance"]) if trials.attrs.get("chance") else frame
 
 
-def _from_table(table: Table, group: str | None, awareness: str | None) -> xr.Dataset:
+def _from_table(table: Table, group: str | None, awareness: Awareness | None) -> xr.Dataset:
     def read_repeated() -> np.ndarray:
         return table.complete("repeated", table.flags("repeated", REPEATED, FILLER)) == 1
 
@@ -109,6 +109,8 @@ def _from_table(table: Table, group: str | None, awareness: str | None) -> xr.Da
     rows["cycle"] = read_cycles(table, rows)
     rows = read_scores(table, rows)
     kept = rows.dropna(subset="correct")
+    if kept.empty:
+        raise InputError(f"Column {table.column('correct')!r} has no score in any row.")
     mixing.refuse_clash(
         table,
         kept.loc[kept.repeated, ["person", "cycle"]],
@@ -130,17 +132,15 @@ def _from_table(table: Table, group: str | None, awareness: str | None) -> xr.Da
     trials = _arranged(table, kept, ids)
     if group:
         remedy = f"A person belongs to one group. For a within-person condition use --by '{group}'."
-        labels = table.per_person(group, table.text(group), person, remedy)
+        labels = table.per_person(group, table.labels(group), person, remedy)
         table.complete(group, labels[person])
         trials["group"] = ("participant", labels)
     if awareness:
-        yes = dict.fromkeys((*YES, "aware"), "1")
-        words = yes | dict.fromkeys((*NO, "unaware", "never"), "0")
-        cycle = table.recoded(awareness, words).whole_numbers(awareness, 0, MAX_TRIALS)
-        remedy = (
-            "Give each person yes, no, or the cycle in which they first noticed the repetition."
-        )
-        trials["awareness"] = ("participant", table.per_person(awareness, cycle, person, remedy))
+        from_zero = bool(table.find("cycle")) and not table.reading.renumber
+        from_zero = from_zero and np.nanmin(table.numbers("cycle")) == 0
+        reports = read_reports(table, awareness, person, rows.cycle.max(), from_zero)
+        trials["awareness"] = ("participant", reports)
+    trials.attrs |= _chance(table)
     if blank := len(rows) - len(kept):
         table.notes.append(f"{blank:,} trials had no score and were left out.")
     has_trials = trials.correct.notnull().any(("cycle", "list")).values
@@ -150,6 +150,19 @@ def _from_table(table: Table, group: str | None, awareness: str | None) -> xr.Da
     trials = trials.isel(participant=has_trials).assign_attrs(notes="\n".join(table.notes))
     _check_design(trials, table.column("repeated"), table.find("cycle") or "cycle")
     return trials
+
+
+def _chance(table: Table) -> dict[str, float]:
+    """The level in a column `chance`, if it holds one; NaN if it holds several."""
+    if (
+        not table.find("chance")
+        or not table.matches("chance", r"0?[.,]\d+|\d\d?([.,]\d+)? ?%|0|").all()
+    ):
+        return {}
+    found = pd.Series(table.numbers("chance")).dropna().unique()
+    if len(found) == 1:
+        table.notes.append(f"Column {table.column('chance')!r} gives chance as {found[0]:g}.")
+    return {"chance": found[0] if len(found) == 1 else np.nan} if len(found) else {}
 
 
 def _arranged(table: Table, rows: pd.DataFrame, ids: list[str]) -> xr.Dataset:
@@ -216,14 +229,17 @@ def _check_dataset(trials: xr.Dataset) -> None:
     _check_design(trials)
 
 
-def _with_person_variables(trials: xr.Dataset, **sources: str | None) -> xr.Dataset:
+def _with_person_variables(
+    trials: xr.Dataset, group: str | None, awareness: Awareness | None
+) -> xr.Dataset:
     found = {}
-    for role, name in sources.items():
-        if name is None:
-            continue
-        if name not in trials.variables or "participant" not in trials[name].dims:
-            raise InputError(f"The Dataset has no variable {name!r} over participants.")
-        values = trials[name].variable
-        found[role] = values.astype(str).astype(object) if role == "group" else values.astype(float)
-    trials = trials.drop_vars(list(sources), errors="ignore").assign(found)
+    if group:
+        found["group"] = person_labels(trials, group)
+    if awareness:
+        found["awareness"] = person_variable(trials, awareness.column)
+        if found["awareness"].dtype.kind not in "biuf":
+            raise InputError(f"The variable {awareness.column!r} must hold numbers.")
+        found["awareness"] = found["awareness"].astype(float)
+        check_reports(found["awareness"].values, awareness, trials.cycle.values[-1])
+    trials = trials.drop_vars(["group", "awareness"], errors="ignore").assign(found)
     return trials.transpose(..., *DIMS)

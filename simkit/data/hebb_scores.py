@@ -3,23 +3,24 @@
 import numpy as np
 import pandas as pd
 
-from simkit.data import mixing
-from simkit.data.reading import MAX_ITEMS, MAX_TRIALS, HebbReading
-from simkit.data.table import Table
+from simkit.data import mixing, numbering
+from simkit.data.numbering import read_numbers
+from simkit.data.reading import MAX_ITEMS, HebbReading
+from simkit.data.table import RIGHT, WRONG, Table
 from simkit.errors import InputError
 
+RARE = 0.05
 SPLIT = "select one with --where '{column}={value}', or fit each with --by '{column}'"
 
 
 def read_cycles(table: Table, rows: pd.DataFrame) -> np.ndarray:
     """Cycles counted from 1, from their column or else from the order of the trials."""
-    length = _reading(table).cycle_length
+    length, person = _reading(table).cycle_length, rows.person.to_numpy()
     if length is None and (table.find("cycle") or not table.find("trial")):
-        cycle = table.complete("cycle", table.whole_numbers("cycle", 0, MAX_TRIALS)).astype(int)
-        return cycle + (cycle.min() == 0)
+        return numbering.counted_from_one(table, "cycle", read_numbers(table, "cycle"), person)
     if table.find("trial"):
-        trial = table.complete("trial", table.whole_numbers("trial", 0, MAX_TRIALS)).astype(int)
-        trial -= min(trial.min(), 1)
+        trial = numbering.counted_from_one(table, "trial", read_numbers(table, "trial"), person) - 1
+        numbering.refuse_gaps(table, "trial", trial, person)
     elif _one_row_an_item(table):
         raise InputError("With one row for each item, --cycle-length needs a 'trial' column.")
     else:
@@ -42,6 +43,9 @@ def read_scores(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     reading = _reading(table)
     if _one_row_an_item(table):
         return _summed_items(table, rows)
+    if reading.score == "list":
+        table.notes.append("Each list was read as right or wrong, and counts as one item.")
+        return rows.assign(correct=table.flags("correct", RIGHT, WRONG), items=1.0)
     score = table.numbers("correct")
     if reading.items is None and not table.find("items"):
         raise InputError(
@@ -53,6 +57,7 @@ def read_scores(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     if table.find("items"):
         items = table.whole_numbers("items", 1, MAX_ITEMS)
         table.refuse(np.isnan(items) & ~np.isnan(score), "items", "is missing")
+        _refuse_stray_lengths(table, items)
         if reading.items:
             differs = np.isfinite(items) & (items != reading.items)
             table.refuse(
@@ -61,8 +66,7 @@ def read_scores(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     table.refuse(
         score < 0, "correct", "is negative", "Mark a missing score as in --value correct:-99=NA."
     )
-    looks_proportional = (score % 1 > 0).any() and (score > 1).mean() < 0.02
-    if reading.score == "proportion" or (reading.score is None and looks_proportional):
+    if _is_proportion(table, score, items):
         score = _counts_from_proportions(table, score, items)
     table.refuse(score % 1 > 0, "correct", "is not a whole number of items")
     table.refuse(score > items, "correct", "is more than the number of items in the list")
@@ -98,13 +102,45 @@ def _reading(table: Table) -> HebbReading:
     return table.reading
 
 
+def _refuse_stray_lengths(table: Table, items: np.ndarray) -> None:
+    lengths, rows = np.unique(items[np.isfinite(items)], return_counts=True)
+    longer = rows.sum() - rows.cumsum()[:-1]
+    stray = (lengths[1:] > 2 * lengths[:-1]) & (longer < RARE * rows.sum())
+    if stray.any():
+        usual = lengths[stray.argmax()]
+        fault = f"is over twice the length of nearly all other lists (at most {usual:.0f})"
+        table.refuse(items > usual, "items", fault, "Correct it, or delete the row.")
+
+
+def _is_proportion(table: Table, score: np.ndarray, items: np.ndarray) -> bool:
+    """Refuse scores that could be counts of items, or marks for whole lists."""
+    if (declared := _reading(table).score) == "proportion":
+        return True
+    per_cent = table.matches("correct", ".*%")
+    if per_cent.any():
+        table.refuse(per_cent & (declared == "count"), "correct", "is no count", "Drop --score.")
+        table.refuse(~per_cent & (score > 0), "correct", "has no %, as other scores do")
+        return True
+    is_mark = table.matches("correct", "true|false")
+    if declared is None and np.isin(score[np.isfinite(score)], (0, 1)).all():
+        is_mark |= score == 1
+    table.refuse(
+        is_mark & (items > 1),
+        "correct",
+        "seems to mark a whole list as right or wrong, and not to count its items",
+        "To analyse it as one item a trial, add --score list. If each row is one item, add "
+        "--score item; if 1 is one item of the list, --score count.",
+    )
+    return declared is None and bool((score % 1 > 0).any() and (score > 1).mean() < 0.02)
+
+
 def _one_row_an_item(table: Table) -> bool:
     if score := _reading(table).score:
         return score == "item"
     if not table.find("position"):
         return False
     try:
-        table.flags("correct", ["correct"], ["incorrect", "wrong", "error"])
+        table.flags("correct", RIGHT, WRONG)
     except InputError:
         return False  # scores of whole lists, so the position is that of the list in its cycle
     if table.find("items"):
@@ -113,7 +149,7 @@ def _one_row_an_item(table: Table) -> bool:
 
 
 def _summed_items(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    correct = table.flags("correct", ["correct"], ["incorrect", "wrong", "error"])
+    correct = table.flags("correct", RIGHT, WRONG)
     trial = ["person", "cycle", "repeated", "trial"]
     if table.find("position"):
         rows = rows.assign(position=table.complete("position", table.text("position")))

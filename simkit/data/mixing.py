@@ -6,7 +6,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from simkit.data.files import key
+from simkit.data.rows import key
 from simkit.data.table import Table, levels
 from simkit.errors import InputError
 

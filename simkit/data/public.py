@@ -10,6 +10,7 @@ import pandas as pd
 
 from simkit.data import outputs, public_tables
 from simkit.data.cache import cache_folder
+from simkit.data.download import download
 from simkit.errors import InputError, unknown
 
 HOST = "https://raw.githubusercontent.com"
@@ -110,11 +111,13 @@ def _files(name: str) -> list[Path]:
     source, local = SOURCES[name], os.environ.get("SIMKIT_DATA_DIR")
     folder = (Path(local) if local else cache_folder() / "data") / name
     files = [folder / Path(path).name for path in source.paths]
-    for path, file in zip(source.paths, files, strict=True):
-        if not file.exists():
-            if local:
-                raise InputError(f"SIMKIT_DATA_DIR is set, but {file} does not exist.")
-            _download(f"{HOST}/{source.commit}/{path}", file)
+    missing = [
+        (path, file) for path, file in zip(source.paths, files, strict=True) if not file.exists()
+    ]
+    if missing and local:
+        raise InputError(f"SIMKIT_DATA_DIR is set, but {missing[0][1]} does not exist.")
+    if missing:
+        download({f"{HOST}/{source.commit}/{path}": file for path, file in missing}, name)
     if hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest() != source.sha256:
         for file in [] if local else files:
             file.unlink()  # so that the next call downloads them again
@@ -122,17 +125,3 @@ def _files(name: str) -> list[Path]:
             f"The files in {folder} are not the published ones: their checksum differs."
         )
     return files
-
-
-def _download(url: str, file: Path) -> None:
-    import urllib.request
-
-    try:
-        with urllib.request.urlopen(url, timeout=60) as response:
-            content = response.read()
-    except OSError as error:
-        raise InputError(
-            f"Cannot download {url}: {error}. Without a network, set SIMKIT_DATA_DIR to a local "
-            "copy."
-        ) from None
-    outputs.write_atomically(file, content)

@@ -28,6 +28,8 @@ class Reading(Settings):
     """Columns of conditions or sessions that are to be analysed as one."""
     drop_duplicates: bool = False
     """Count once a row that stands more than once."""
+    renumber: bool = False
+    """Count each person's cycles or trials 1, 2, 3, ... in the order of their numbers."""
     encoding: str = "utf-8-sig"
     """The text encoding, such as cp1252 or utf-16."""
     sheet: str | None = None
@@ -37,8 +39,9 @@ class Reading(Settings):
 class HebbReading(Reading):
     items: Annotated[int, Field(ge=1, le=MAX_ITEMS)] | None = None
     """The list length, where the file has no items column."""
-    score: Literal["count", "proportion", "item"] | None = None
-    """What the correct column holds, where that is not plain from the file."""
+    score: Literal["count", "proportion", "item", "list"] | None = None
+    """What the correct column holds, where that is not plain from the file. item and list are
+    right or wrong, for one item or for a whole list."""
     cycle_length: Annotated[int, Field(ge=2)] | None = None
     """Trials in a cycle, where the file has no cycle column."""
 

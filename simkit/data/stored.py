@@ -4,6 +4,7 @@ import contextlib
 import sys
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
 from simkit.errors import InputError
@@ -28,7 +29,7 @@ def load(path: str | Path) -> xr.DataTree:
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"Cannot read {path} as netCDF: {error}") from None
     version = tree.attrs.get("simkit_format", FORMAT_VERSION)
-    if version > FORMAT_VERSION:
+    if not isinstance(version, int | np.integer) or version > FORMAT_VERSION:
         raise InputError(
             f"{path} has format {version}, and this simkit reads up to {FORMAT_VERSION}. Upgrade "
             "it."

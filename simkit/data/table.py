@@ -12,15 +12,21 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simkit.data.files import key, read_rows
+from simkit.data.files import read_rows
 from simkit.data.reading import MAX_PARTICIPANTS, MAX_ROWS, Reading
-from simkit.errors import InputError, unknown
+from simkit.data.rows import key
+from simkit.data.workbooks import UNCALCULATED
+from simkit.errors import InputError, refuse_unknown
 
 Source: TypeAlias = str | Path | pd.DataFrame | xr.Dataset
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-"}
 YES = ("1", "true", "t", "yes", "y")
 NO = ("0", "false", "f", "no", "n")
+RIGHT = ("correct",)
+WRONG = ("incorrect", "wrong", "error")
+LETTER_PAIRS = {"t": "f", "f": "t", "y": "n", "n": "y"}
+SPREADSHEET_ERRORS = {"#ref!", "#value!", "#name?", "#div/0!", "#num!", "#null!"}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
 
 
@@ -31,8 +37,7 @@ class Table:
         """`names` are the columns that may be asked for."""
         self.reading, self.notes = reading, list[str]()
         self._names, self._claimed = set(names), set(map(key, reading.columns.values()))
-        for name in reading.columns.keys() - self._names:
-            raise unknown("name in --column", name, names)
+        refuse_unknown("name in --column", reading.columns, names)
         if isinstance(source, pd.DataFrame):
             if len(source) > MAX_ROWS:
                 raise InputError(f"The table has {len(source):,} rows; the limit is {MAX_ROWS:,}.")
@@ -40,16 +45,21 @@ class Table:
             frame = source.reset_index(indexed) if indexed else source
             frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).dropna(how="all")
             self.frame = pd.concat({"": frame.rename(columns=str)})
+        elif isinstance(source, str | Path):
+            self.frame, self.notes = read_rows(source, names, reading)
         else:
-            self.frame = read_rows(source, names, reading)
+            raise InputError(
+                f"Trials must be a path, a DataFrame or a Dataset, not {type(source)}."
+            )
         for name in reading.columns:
             self.column(name)
-        self._recoded: dict[str, dict[str, str]] = {}
+        self._given: dict[str, dict[str, str]] = {}  # the user's meanings, by column
         for spelling, meaning in reading.values.items():
             name, colon, text = spelling.partition(":")
             if not colon:
                 raise InputError(f"--value needs NAME:TEXT=MEANING, not {spelling}={meaning}.")
-            self._recoded.setdefault(self.column(name), {})[text.strip().casefold()] = meaning
+            self._given.setdefault(self.column(name), {})[text.strip().casefold()] = meaning
+        self._recoded = self._given
         for name, wanted in reading.where.items():
             self._keep(name, wanted.split("|"))
         if self.frame.empty:
@@ -97,12 +107,28 @@ class Table:
         """Values as trimmed text. Only an empty cell is missing: NA can be someone's initials."""
         return self._parsed(name, str, object)
 
+    def labels(self, name: str) -> np.ndarray:
+        """Text that names groups, conditions or categories; empty where the cell is."""
+        text = self.text(name)
+        # A condition may well be called none.
+        blank = [label for label in pd.unique(text) if label.casefold() in MISSING - {"", "none"}]
+        remedy = f"Fill it in; or, if that is its name, rename it as in --value '{name}:NA=...'."
+        self.refuse(among(text, blank), name, "stands for a missing value", remedy)
+        self._refuse_twins(name, text, _spelling_aside)
+        return text
+
     def numbers(self, name: str) -> np.ndarray:
+        """A per cent is its proportion, and true and false are 1 and 0."""
         return self._parsed(name, _number, float, "a number")
+
+    def matches(self, name: str, pattern: str) -> np.ndarray:
+        """The rows whose whole text is of this form, in any case."""
+        return self._parsed(name, lambda text: bool(re.fullmatch(pattern, text, re.I)), bool)
 
     def whole_numbers(self, name: str, low: int, high: int) -> np.ndarray:
         values = self.numbers(name)
-        self.refuse(values % 1 > 0, name, "is not a whole number")
+        is_other = self.matches(name, "true|false|.*%")
+        self.refuse((values % 1 > 0) | is_other, name, "is not a whole number")
         self.refuse(values < low, name, f"is below {low}")
         self.refuse(values > high, name, f"is over the limit of {high:,}")
         return values
@@ -119,7 +145,9 @@ class Table:
                 raise ValueError(text)
             return value
 
-        return self._parsed(name, flag, float, "1 or 0")
+        values = self._parsed(name, flag, float, "1 or 0")
+        self._refuse_keys(name, values)
+        return values
 
     def complete(self, name: str, values: np.ndarray) -> np.ndarray:
         self.refuse(
@@ -129,12 +157,14 @@ class Table:
 
     def participants(self) -> tuple[np.ndarray, list[str]]:
         """Each row's person number, and the IDs in an order that does not depend on the rows'."""
-        codes, ids = levels(self.complete("participant", self.text("participant")))
+        text = self.complete("participant", self.text("participant"))
+        codes, ids = levels(text)
         if len(ids) > MAX_PARTICIPANTS:
             raise InputError(
                 f"Column {self.column('participant')!r} has {len(ids):,} participants; "
                 f"the limit is {MAX_PARTICIPANTS:,}."
             )
+        self._refuse_twins("participant", text, str.casefold)
         return codes, ids
 
     def per_person(
@@ -160,7 +190,7 @@ class Table:
     def rows(self, positions: Iterable[int]) -> str:
         """Where rows stand, as a spreadsheet numbers them."""
         labels = [self.frame.index[position] for position in positions]
-        if self.frame.index.get_level_values(0).nunique() > 1:
+        if len(self.frame.index.levels[0]) > 1:
             return ", ".join(f"{file} row {row}" for file, row in labels)
         return f"row{'s' * (len(labels) > 1)} {', '.join(str(row) for _, row in labels)}"
 
@@ -178,14 +208,26 @@ class Table:
         )
 
     def _parsed(
-        self, name: str, parse: Callable[[str], Any], dtype: Any, expected: str = ""
+        self,
+        name: str,
+        parse: Callable[[str], Any],
+        dtype: Any,
+        expected: str = "",
+        recode: bool = True,
     ) -> Any:
         column = self.column(name)
         codes, distinct = pd.factorize(self.frame[column], use_na_sentinel=False)
-        recoded = self._recoded.get(column, {})
+        recoded = self._recoded.get(column, {}) if recode else {}
         parsed = np.empty(len(distinct), dtype)
         for code, value in enumerate(distinct):
             text = _text(value)
+            if text == UNCALCULATED:
+                remedy = "Open the workbook in a spreadsheet program, and save it again."
+                self._fail(codes == code, name, "has no value", remedy)
+            if text.casefold() in SPREADSHEET_ERRORS and text.casefold() not in self._given.get(
+                column, {}
+            ):
+                self._fail(codes == code, name, "is a spreadsheet's error", "Correct its formula.")
             try:
                 parsed[code] = parse(recoded.get(text.casefold(), text))
             except ValueError:
@@ -197,10 +239,49 @@ class Table:
 
     def _keep(self, name: str, wanted: list[str]) -> None:
         text = self.text(name)
-        present = levels(text)[1]
-        for value in set(wanted) - set(present):
-            raise unknown(f"value of column {self.column(name)!r} in --where", value, present[:50])
-        self.frame = self.frame[np.isin(text, wanted)]
+        what = f"value of column {self.column(name)!r} in --where"
+        refuse_unknown(what, wanted, levels(text)[1])
+        kept, meant = among(text, wanted), set(map(_spelling_aside, wanted))
+        alike = [label for label in pd.unique(text) if _spelling_aside(label) in meant]
+        remedy = "Name every spelling, with | between them."
+        self.refuse(among(text, alike) & ~kept, name, "is nearly what --where keeps", remedy)
+        self.frame = self.frame[kept]
+
+    def _refuse_twins(self, name: str, text: np.ndarray, essence: Callable[[str], Any]) -> None:
+        """Two spellings of one name would count as two."""
+        seen: dict[Any, str] = {}
+        for label in pd.unique(text):
+            if (first := seen.setdefault(essence(label), label)) != label:
+                remedy = (
+                    f"If they are the same, add --value '{name}:{label}={first}'; if not, rename "
+                    "one."
+                )
+                self._fail(text == label, name, f"is another spelling of {first!r}", remedy)
+
+    def _refuse_keys(self, name: str, values: np.ndarray) -> None:
+        """`f` may be false, or a key: it is a key if it would mean what another key means."""
+        written = self._parsed(name, str.casefold, object, recode=False)
+        recoded = among(written, self._given.get(self.column(name), {}))
+        for letter, partner in LETTER_PAIRS.items():
+            rows = (written == letter) & ~recoded
+            if rows.any() and values[rows][0] in values[recoded] and partner not in written:
+                remedy = f"Say what it means, with --value '{name}:{letter}=1' or =0."
+                self._fail(rows, name, "may be a key, and not a yes or no", remedy)
+
+
+def among(text: np.ndarray, wanted: Iterable[str]) -> np.ndarray:
+    return pd.Series(text, dtype=object, copy=False).isin(list(wanted)).to_numpy()
+
+
+def notes_of(parts: Iterable[xr.Dataset]) -> str:
+    """What the reader noted of these trials, each line once."""
+    lines = (line for part in parts for line in part.attrs.get("notes", "").splitlines())
+    return "\n".join(dict.fromkeys(lines))
+
+
+def _spelling_aside(label: str) -> str | float:
+    label = " ".join(label.casefold().split())
+    return float(label) if re.fullmatch(r"\d+(\.0+)?", label) else label
 
 
 def levels(text: np.ndarray) -> tuple[np.ndarray, list[str]]:

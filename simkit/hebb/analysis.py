@@ -16,7 +16,7 @@ def _numbers(value: Any) -> Any:
     return [value] if isinstance(value, int | float) else value
 
 
-Prior = Annotated[tuple[float, ...], BeforeValidator(_numbers)]
+Prior = Annotated[tuple[Annotated[float, Field(ge=-1e6, le=1e6)], ...], BeforeValidator(_numbers)]
 Chance = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -78,8 +78,14 @@ class FitSettings(Analysis):
     """no-learning, gradual, onset, mixture, lapse, or MODULE:OBJECT for your own."""
     awareness: str | None = None
     """A column with each person's yes or no, or the cycle in which they noticed the repetition."""
+    awareness_is: Literal["cycle"] | None = None
+    """Say that the numbers in that column are cycles, where they could be ratings or codes."""
     begun_by: list[int] | None = None
     """The cycles by which to give the share who have begun learning (the quartiles)."""
+
+    def check_begun_by(self, first: int, last: int) -> None:
+        if not all(first <= cycle <= last for cycle in self.begun_by or ()):
+            raise InputError(f"begun_by must lie within the cycles, {first} to {last}.")
 
 
 class CompareSettings(Analysis):

@@ -8,15 +8,17 @@ from typing import Any
 import xarray as xr
 
 from simkit.data import hebb as hebb_data
+from simkit.data.awareness import Awareness
+from simkit.data.files import files_of
 from simkit.data.reading import HebbReading
 from simkit.data.stacking import join_trees, replications_of
-from simkit.data.table import Source
-from simkit.fingerprints import plain
+from simkit.data.table import Source, notes_of
 from simkit.hebb.analysis import Analysis, CompareSettings, FitSettings
 from simkit.report.display import join_tables
 from simkit.report.folder import ResultsFolder
 from simkit.report.text import command_line
-from simkit.settings import split
+from simkit.seeds import check_seed
+from simkit.settings import check_workers, merged, plain, split
 
 FIT_TABLES = (
     "population",
@@ -44,10 +46,11 @@ def fit(
     `by` names a within-person condition, each level of which gets a fit of its own. `settings` are
     those of `FitSettings` and `HebbReading`. With `output`, tables and a report are written there.
     """
-    folder = ResultsFolder(output, "fit", FIT_TABLES, "fit.nc") if output is not None else None
-    return _analyse(
-        data, folder, by, seed, workers, progress, *split(settings, FitSettings, HebbReading)
-    )
+    analysis, reading = split(settings, FitSettings, HebbReading)
+    folder = None
+    if output is not None:
+        folder = ResultsFolder(output, "fit", FIT_TABLES, "fit.nc", files_of(data))
+    return _analyse(data, folder, by, seed, workers, progress, analysis, reading)
 
 
 def compare(
@@ -64,14 +67,11 @@ def compare(
 
     It takes what `fit` takes, with the settings of `CompareSettings` in place of `FitSettings`.
     """
-    folder = (
-        ResultsFolder(output, "compare", ["comparison"], "comparison.nc")
-        if output is not None
-        else None
-    )
-    return _analyse(
-        data, folder, by, seed, workers, progress, *split(settings, CompareSettings, HebbReading)
-    )
+    analysis, reading = split(settings, CompareSettings, HebbReading)
+    folder = None
+    if output is not None:
+        folder = ResultsFolder(output, "compare", ["comparison"], "comparison.nc", files_of(data))
+    return _analyse(data, folder, by, seed, workers, progress, analysis, reading)
 
 
 def _analyse(
@@ -84,9 +84,15 @@ def _analyse(
     analysis: Analysis,
     reading: HebbReading,
 ) -> xr.DataTree:
-    parts: dict[Any, xr.Dataset] = hebb_data.read(
-        data, reading, analysis.group, getattr(analysis, "awareness", None), by
-    )
+    check_seed(seed)
+    check_workers(workers)
+    awareness = None
+    if isinstance(analysis, FitSettings) and analysis.awareness:
+        awareness = Awareness(analysis.awareness, is_cycle=analysis.awareness_is == "cycle")
+    parts: dict[Any, xr.Dataset] = hebb_data.read(data, reading, analysis.group, awareness, by)
+    if isinstance(analysis, FitSettings):
+        for part in parts.values():
+            analysis.check_begun_by(*part.cycle.values[[0, -1]])
     dim = "level" if by else None
     if by is None and "replication" in parts[""].dims:
         parts, dim = replications_of(parts[""]), "replication"
@@ -94,18 +100,24 @@ def _analyse(
     # Only now, so that a bad file is refused without waiting for JAX.
     from simkit import parallel
     from simkit.hebb import results, wording
+    from simkit.hebb.estimation import chance_of
     from simkit.inference.batching import default_width
 
     command = "fit" if isinstance(analysis, FitSettings) else "compare"
-    resolved = results.resolved(analysis, next(iter(parts.values()))) | plain(reading) | {"by": by}
-    work = partial(results.analyse_parts, analysis, seed, dim != "replication", dim is None)
+    loaded, applied = results.with_loaded_code(analysis), {}
+    for label, part in parts.items():
+        own = results.resolved(analysis, chance_of(part, analysis), float(part["items"].max()))
+        applied[label] = own | plain(reading) | {"by": by}
+    work = partial(results.analyse_parts, loaded, seed, dim != "replication", dim is None)
     each = parallel.map_parts(work, parts, default_width(), "Fitting", workers, progress)
-    attrs = {"settings": json.dumps(resolved), "seed": str(seed), "paradigm": "hebb"}
-    for tree in each.values():
-        tree.attrs |= attrs
+    attrs = {"seed": str(seed), "paradigm": "hebb"}
+    for label, tree in each.items():
+        tree.attrs |= attrs | {"settings": json.dumps(applied[label])}
     result = join_trees(each, dim)
     result.attrs = attrs | {
+        "settings": json.dumps(merged(list(applied.values()))),
         "answer": wording.answers(each, dim, by),
+        "notes": notes_of(parts.values()),
         "main_table": "population" if command == "fit" else "comparison",
         "converged": int(all(wording.converged(tree) for tree in each.values())),
     }
@@ -117,7 +129,7 @@ def _analyse(
         folder.save(
             result,
             {name: join_tables(each, name, by or dim) for name in names},
-            partial(reports.report, command, result, each, by or dim, line),
+            reports.report(command, result, each, by or dim, line),
             converged=bool(result.attrs["converged"]),
         )
     return result

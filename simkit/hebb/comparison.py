@@ -54,15 +54,18 @@ def compare_models(
             rival |= (marginal := {k: x for k, x in stronger.items() if "marginal" in k})
             rows[null] |= marginal
         rows[null] = (rival if lapses else rows[null]) | {
-            "converged": rival["converged"] and rows[null]["converged"]
+            "converged": rival["converged"] and rows[null]["converged"],
+            "min_ess": np.minimum(rival["min_ess"], rows[null]["min_ess"]),
+            "max_rhat": np.maximum(rival["max_rhat"], rows[null]["max_rhat"]),
         }
 
     each = np.array([row["elpd_each"] for row in rows.values()])
     difference, error = _behind_best(each)
+    converged = all(row["converged"] for row in rows.values())
     table = pd.DataFrame(
         {
             "elpd": each.sum(1),
-            "chosen": np.array(list(rows)) == _chosen(rows),
+            "chosen": (np.array(list(rows)) == _chosen(rows)) & converged,
             "elpd_se": _standard_error(each),
             "difference": difference,
             "difference_se": error,
@@ -113,6 +116,11 @@ def _scored(fit: Fit, settings: CompareSettings, rng: np.random.Generator) -> di
     rounds = -(-settings.points // len(draws.member))
     integrator = Integrator(fit.sampled, fit.problem, kept, draws, rounds, rng)
     loo, constant = evidence.leave_one_out(integrator, draws), log_coefficients(fit.trials)
+    if not np.isfinite(loo.elpd).all():
+        raise TooLittleData(
+            f"The {fit.model.name} model cannot predict these data: its curve or its priors rule "
+            "some scores out."
+        )
     row = {
         "elpd_each": loo.elpd + constant,
         "pareto_k": loo.pareto_k,

@@ -55,7 +55,7 @@ class Fit:
             self.posterior.population[f"{self.sampled.effects[0]}_sd"].shape,
         )
         return {
-            "converged": found.converged,
+            "converged": self.posterior.converged,
             "min_ess": found.min_ess,
             "min_ess_bulk": float(found.ess_bulk.min()),
             "max_rhat": found.max_rhat,
@@ -87,6 +87,11 @@ def estimate(
 
 def chance_of(trials: xr.Dataset, analysis: Analysis) -> float:
     chance = float(trials.attrs.get("chance", 0)) if analysis.chance is None else analysis.chance
+    if np.isnan(chance):
+        raise InputError(
+            "Column 'chance' differs between rows, and a fit has one chance level. Give it with "
+            "--chance, or fit each apart with --by chance."
+        )
     analysis.check_chance(chance)
     return chance
 

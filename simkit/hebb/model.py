@@ -12,6 +12,7 @@ import numpy as np
 from simkit.errors import InputError
 from simkit.hebb.scale import Scale, Values, logistic
 from simkit.inference.model import Block, Ridge
+from simkit.user_code import reporting
 
 SHARE_PRIOR = (1.0, 1.0)
 CORRELATION_PRIOR = (1.0, 5.0)
@@ -116,10 +117,11 @@ class Model:
                 **{e.name: effects[e.name] for e in table if repeated or not e.repeated_only}
             )
 
-        outside = self.curve(person(self.effects), x, repeated, scale)
-        if not self.members:
-            return outside
-        inside = self.members.curve(person(self.all_effects), x, repeated, scale)
+        with reporting(f"The curve of model {self.name!r}"):
+            outside = Curve(*self.curve(person(self.effects), x, repeated, scale))
+            if not self.members:
+                return outside
+            inside = Curve(*self.members.curve(person(self.all_effects), x, repeated, scale))
         where: Any = jnp.where if isinstance(member, jax.Array) else np.where
         return Curve(
             *(a if a is b else where(member, a, b) for a, b in zip(inside, outside, strict=True))
@@ -142,7 +144,8 @@ class Model:
     def in_units(self, effects: Mapping[str, Values], scale: Scale) -> dict[str, np.ndarray]:
         person = Person(**effects)
         units = [effect.unit for effect in self.all_effects if effect.unit]
-        return {unit.name: np.asarray(unit.convert(person, scale), float) for unit in units}
+        with reporting(f"A unit of model {self.name!r}"):
+            return {unit.name: np.asarray(unit.convert(person, scale), float) for unit in units}
 
     def of_members(self) -> set[str]:
         """The effects and units that only members have."""

@@ -3,30 +3,35 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from scipy.special import logit, ndtr, ndtri
+from scipy.special import ndtr, ndtri
 
-from simkit.hebb.model import Model
+from simkit.hebb.model import Effect, Model, Person
 from simkit.hebb.scale import Scale
 
 Population = dict[str, np.ndarray]  # the last axis runs over the groups, or has length 1
 
+FURTHEST = 9.0  # SDs from the mean, beyond which there is nobody
+HALVINGS = 36
+ROUNDING = 1e-9  # cycles
+
 
 def natural(
-    model: Model, population: Population, scale: Scale, until: float = np.inf
+    model: Model, population: Population, scale: Scale, until: float | None = None
 ) -> Population:
     """The median person in natural units. Onsets after cycle `until` count as never."""
-    means = {effect.name: population[f"{effect.name}_mean"] for effect in model.all_effects}
-    if has_onset(model):
-        visible = _begun(population, scale, until)
-        means["onset"] = means["onset"] + population["onset_sd"] * ndtri(
-            np.maximum(visible, 1e-300) / 2
+    means = _means(model, population)
+    if until is not None and (onset := onset_effect(model)):
+        later = _later(model, onset, population, scale)
+        means[onset.name] = means[onset.name] + later * ndtri(
+            _begun(model, population, scale, until) / 2
         )
     return model.in_units(means, scale)
 
 
 def share_begun(model: Model, population: Population, scale: Scale, cycle: float) -> np.ndarray:
     """The share of all people whose learning has begun by `cycle`."""
-    return population.get("learner_share", 1.0) * _begun(population, scale, cycle)
+    learners = population[model.members.share] if model.members else 1.0
+    return learners * _begun(model, population, scale, cycle)
 
 
 def readable(
@@ -46,7 +51,12 @@ def is_shared(parameter: str) -> bool:
 
 
 def has_onset(model: Model) -> bool:
-    return any(effect.unit and effect.unit.name == "onset_cycle" for effect in model.all_effects)
+    return onset_effect(model) is not None
+
+
+def onset_effect(model: Model) -> Effect | None:
+    """Whatever its name and form, the effect whose unit is `onset_cycle`."""
+    return next((e for e in model.all_effects if e.unit and e.unit.name == "onset_cycle"), None)
 
 
 def labelled(population: Population, groups: Sequence[str]) -> dict[str, np.ndarray]:
@@ -58,6 +68,36 @@ def labelled(population: Population, groups: Sequence[str]) -> dict[str, np.ndar
     }
 
 
-def _begun(population: Population, scale: Scale, cycle: float) -> np.ndarray:
-    threshold = logit(np.clip(scale.x(cycle) / scale.last_onset, 0, 1))
-    return ndtr((threshold - population["onset_mean"]) / np.maximum(population["onset_sd"], 1e-12))
+def _means(model: Model, population: Population) -> Population:
+    return {effect.name: population[f"{effect.name}_mean"] for effect in model.all_effects}
+
+
+def _onset_cycle(
+    model: Model, onset: Effect, population: Population, scale: Scale, shift: np.ndarray
+) -> np.ndarray:
+    """Of the median person, had their onset effect been `shift` higher."""
+    assert onset.unit
+    means = _means(model, population)
+    means[onset.name] = means[onset.name] + shift
+    return np.asarray(onset.unit.convert(Person(**means), scale), float)
+
+
+def _later(model: Model, onset: Effect, population: Population, scale: Scale) -> np.ndarray:
+    """One SD of the effect, in the direction of later onsets."""
+    sd = population[f"{onset.name}_sd"]
+    below, above = (
+        _onset_cycle(model, onset, population, scale, z * sd) for z in (-FURTHEST, FURTHEST)
+    )
+    return np.where(above >= below, sd, -sd)
+
+
+def _begun(model: Model, population: Population, scale: Scale, cycle: float) -> np.ndarray:
+    """The share of learners. Bisection finds how many SDs out a person begins at `cycle`."""
+    onset = onset_effect(model)
+    assert onset
+    later = _later(model, onset, population, scale)
+    z = np.zeros(later.shape)
+    for step in FURTHEST / 2.0 ** np.arange(1, HALVINGS + 1):
+        has_begun = _onset_cycle(model, onset, population, scale, z * later) <= cycle + ROUNDING
+        z = z + np.where(has_begun, step, -step)
+    return ndtr(z)

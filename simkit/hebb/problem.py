@@ -11,10 +11,11 @@ import xarray as xr
 from jax import Array
 from scipy.special import gammaln
 
+from simkit.fingerprints import fingerprint
 from simkit.hebb import likelihood
 from simkit.hebb.likelihood import CYCLE_MULTIPLE, Lists, Scores
 from simkit.hebb.model import Model
-from simkit.hebb.models import BUILT_IN
+from simkit.hebb.models import is_built_in
 from simkit.hebb.scale import Scale
 from simkit.inference import model as inference
 from simkit.inference.model import Named, Position, Problem
@@ -85,10 +86,14 @@ def log_coefficients(trials: xr.Dataset) -> np.ndarray:
     return np.nansum(terms, (1, 2))
 
 
-@cache
 def for_sampling(model: Model, lists: Lists | None) -> inference.Model:
     """Without `lists` the likelihood is the binomial."""
+    # Compiled code is kept by the object returned, so an edited model needs a new one.
+    return _for_sampling(model, lists, "" if is_built_in(model) else fingerprint(model))
 
+
+@cache
+def _for_sampling(model: Model, lists: Lists | None, edition: str) -> inference.Model:
     def term(repeated: bool) -> inference.Term:
         def log_likelihood(
             effects: Named, member: Array, shared: Named, seen: Observations
@@ -116,7 +121,7 @@ def for_sampling(model: Model, lists: Lists | None) -> inference.Model:
         blocks=model.blocks,
         anchor=inference.Anchor("baseline", guess, repeated_only) if has_baseline else None,
         ridge=model.ridge,
-        built_in=f"{model.name} {lists}" if model in BUILT_IN.values() else None,
+        built_in=f"{model.name} {lists}" if not edition else None,
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simkit.hebb import plots, wording
+from simkit.hebb import methods, plots, wording
 from simkit.hebb.summaries import NEAR_CEILING
 from simkit.report.display import table
 from simkit.report.page import Page
@@ -49,10 +49,11 @@ def report(
                 section.people()
             else:
                 section.comparison()
-    settings = json.loads(result.attrs["settings"])
-    page.methods(
-        wording.methods(settings), flattened(settings | {"seed": result.attrs["seed"]}), line
-    )
+    applied = dict.fromkeys(tree.attrs["settings"] for tree in each.values())
+    paragraphs = dict.fromkeys(text for one in applied for text in methods.of_fits(json.loads(one)))
+    reached = methods.of_convergence(pd.concat(map(wording.fits, each.values())))
+    settings = json.loads(result.attrs["settings"]) | {"seed": result.attrs["seed"]}
+    page.methods([*paragraphs, *reached], flattened(settings), line)
     return page
 
 
@@ -87,7 +88,7 @@ class _Section:
         self.table(
             "population", "The model's own parameters. Means and SDs are on the logit scale."
         )
-        if "learner_share" in self.tree["posterior"]:
+        if "share_of_learners" in self.tree["posterior"].attrs:
             self.page.text(
                 "The share's interval excludes 0 in every fit, because a late onset looks like no "
                 "learning. To ask whether anyone learns, run simkit compare."
@@ -168,7 +169,9 @@ class _Section:
             f"In the first cycle the repeated list leads the fillers by {lead:.1f} points (95% "
             f"interval {lower:.1f} to {upper:.1f})."
         )
-        if lower > 0 or upper < 0:
+        if checks.coords["cycle"].values[0] > 1:
+            page.text("The data lack cycle 1, so the list's own difficulty could not be checked.")
+        elif lower > 0 or upper < 0:
             page.warning(
                 f"{text} It cannot have been learned yet, so it may simply differ in difficulty, "
                 "which the model mistakes for an effect of learning."

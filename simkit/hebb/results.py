@@ -6,28 +6,50 @@ import numpy as np
 import xarray as xr
 
 from simkit.data.stacking import as_dataset
-from simkit.errors import InputError
-from simkit.fingerprints import plain
+from simkit.exclusions import with_loaded_rule
 from simkit.hebb import checks, comparison, models, summaries
 from simkit.hebb.analysis import Analysis, CompareSettings, FitSettings
 from simkit.hebb.awareness import awareness_table
-from simkit.hebb.estimation import Fit, chance_of, check_priors, estimate, priors_of
+from simkit.hebb.estimation import Fit, check_priors, estimate, priors_of
 from simkit.hebb.selection import select
 from simkit.inference.batching import Steps, default_width, drive
 from simkit.inference.chains import CHAINS
-from simkit.sample import stream
+from simkit.seeds import stream
+from simkit.settings import plain
 
 
-def resolved(analysis: Analysis, trials: xr.Dataset) -> dict[str, Any]:
-    """Check the settings, and give them with every default filled in."""
+def with_loaded_code(analysis: Analysis) -> Analysis:
+    """Check the settings, and put each model and function in the place of its name."""
     if isinstance(analysis, FitSettings):
-        found = [models.find(analysis.model)]
-        check_priors(found, analysis)
+        model = models.find(analysis.model)
+        check_priors([model], analysis)
+        return with_loaded_rule(analysis.replace(model=model))
+    assert isinstance(analysis, CompareSettings)
+    return with_loaded_rule(analysis.replace(models=comparison.candidates(analysis)))
+
+
+def resolved(analysis: Analysis, chance: float, longest_list: float) -> dict[str, Any]:
+    """The settings as they are applied, with every default filled in."""
+    if isinstance(analysis, FitSettings):
+        fitted = [models.find(analysis.model)]
+        names: dict[str, Any] = {"model": _name(analysis.model)}
     else:
         assert isinstance(analysis, CompareSettings)
-        found = comparison.candidates(analysis)
-    priors = {name: prior for model in found for name, prior in priors_of(model, analysis).items()}
-    return dict(plain(analysis)) | plain({"priors": priors, "chance": chance_of(trials, analysis)})
+        fitted = comparison.candidates(analysis)
+        names = {"models": list(map(_name, analysis.models))}
+        if models.NO_LEARNING in fitted:
+            fitted.append(models.LAPSE)
+    priors = {name: prior for model in fitted for name, prior in priors_of(model, analysis).items()}
+    likelihood = analysis.likelihood if longest_list > 1 else "binomial"
+    applied = {"priors": priors, "chance": chance, "likelihood": likelihood}
+    return dict(plain(analysis)) | names | plain(applied)
+
+
+def _name(reference: Any) -> str:
+    """A user's model must not pass for the built-in one of its name."""
+    name = str(plain(reference))
+    is_namesake = name in models.BUILT_IN and not models.is_built_in(models.find(reference))
+    return f"{name} (your own)" if is_namesake else name
 
 
 def analyse_parts(
@@ -75,12 +97,8 @@ def _observed(trials: xr.Dataset) -> xr.Dataset:
 def _fit_nodes(
     fit: Fit, analysis: FitSettings, with_checks: bool, every_draw: bool, rng: np.random.Generator
 ) -> dict[str, xr.Dataset]:
-    cycles = fit.trials.cycle.values
-    begun_by = analysis.begun_by or sorted(
-        {int(k) for k in np.quantile(cycles, (0.25, 0.5, 0.75)).round()}
-    )
-    if not cycles[0] <= min(begun_by) <= max(begun_by) <= cycles[-1]:
-        raise InputError(f"begun_by must lie within the cycles, {cycles[0]} to {cycles[-1]}.")
+    quartiles = np.quantile(fit.trials.cycle.values, (0.25, 0.5, 0.75)).round()
+    begun_by = analysis.begun_by or sorted(set(map(int, quartiles)))
     tables = {
         "population": summaries.population_table(fit),
         "natural": summaries.natural_table(fit, begun_by),
@@ -94,6 +112,8 @@ def _fit_nodes(
     nodes = {name: as_dataset(table) for name, table in tables.items()}
     nodes["convergence"] = xr.Dataset(fit.convergence)
     nodes["posterior"] = _posterior(fit, every_draw)
+    if fit.model.members and fit.model.learns:
+        nodes["posterior"].attrs["share_of_learners"] = fit.model.members.share
     if with_checks:
         nodes["checks"] = checks.predictive(fit, rng)
         nodes["participant_draws"] = _participant_draws(fit)

@@ -6,8 +6,8 @@ import xarray as xr
 from simkit.data.reading import MAX_GROUPS
 from simkit.data.table import levels
 from simkit.errors import InputError, TooLittleData
+from simkit.exclusions import excluded_by
 from simkit.hebb.analysis import Selection
-from simkit.sample import excluded_by
 
 
 def select(trials: xr.Dataset, rules: Selection, rng: np.random.Generator) -> xr.Dataset:

@@ -8,12 +8,14 @@ import numpy as np
 import xarray as xr
 
 from simkit.data.hebb import check_size, trials_dataset
-from simkit.fingerprints import fingerprint, plain
+from simkit.errors import InputError
 from simkit.hebb.design import Design
 from simkit.hebb.model import Model
 from simkit.hebb.population import Population, natural
 from simkit.hebb.truth import Truth, World, resolve
-from simkit.sample import participant_ids, replication_numbers, stream
+from simkit.sample import participant_ids, replication_numbers
+from simkit.seeds import stream
+from simkit.settings import plain
 
 
 def simulate(
@@ -30,7 +32,7 @@ def simulate(
 def simulate_world(design: Design, world: World, numbers: Sequence[int], seed: int) -> xr.Dataset:
     model, sizes = world.model, design.sizes(list(world.values))
     check_size(sum(sizes.values()), design.cycles, design.fillers + 1)
-    cycles, setting = np.arange(1, design.cycles + 1), fingerprint(design, world)
+    cycles = np.arange(1, design.cycles + 1)
     group = np.repeat(np.arange(len(sizes)), list(sizes.values()))
     correct = np.empty((len(numbers), len(group), design.cycles, design.fillers + 1), np.float32)
     populations, people = [], []
@@ -46,8 +48,10 @@ def simulate_world(design: Design, world: World, numbers: Sequence[int], seed: i
 
         population = world.population(seed, number)
         effects, member = draw_people(model, population, group, each_person)
-        rng = stream(seed, number, "trials", setting)
+        rng = stream(seed, number, "trials")
         accuracy = model.accuracy(effects, member, cycles, world.scale)
+        if not ((accuracy >= 0) & (accuracy <= 1 + 1e-6)).all():
+            raise InputError(f"With this truth, model {model.name!r} gives no valid accuracy.")
         items = np.full(scores.shape, design.items)
         scores[:] = draw_scores(accuracy, items, population["item_correlation"][group], rng)
         last = design.last_completed(design.cycles, lambda purpose: each_person(purpose, "uniform"))

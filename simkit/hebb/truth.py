@@ -22,7 +22,7 @@ from simkit.hebb.model import Effect, Model, Person
 from simkit.hebb.population import Population, is_shared
 from simkit.hebb.scale import Scale, scale_of
 from simkit.inference.priors import distribution
-from simkit.sample import stream
+from simkit.seeds import stream
 
 
 class Truth(Bounds):
@@ -50,6 +50,7 @@ class World:
     draws: Population | None = None  # a pilot's posterior, as (draw, group)
     priors: dict[str, Any] | None = None  # to draw from instead
     pilot_layout: dict[str, float] | None = None
+    pilot_is_sham: bool = False
 
     def population(self, seed: int, replication: int) -> Population:
         """Each parameter's true value in each group."""
@@ -60,7 +61,8 @@ class World:
             table |= {name: x[draw] * np.ones(groups) for name, x in self.draws.items()}
         for name, numbers in (self.priors or {}).items():
             size = 1 if is_shared(name) else groups
-            table[name] = distribution(name, numbers).rvs(size, random_state=rng) * np.ones(groups)
+            own = stream(seed, replication, "prior", name)
+            table[name] = distribution(name, numbers).rvs(size, random_state=own) * np.ones(groups)
         for group, values in enumerate(self.values.values()):
             for name in values.keys() & table.keys():
                 table[name][group] = values[name]
@@ -75,8 +77,10 @@ class World:
 def resolve(truth: Truth, design: Design) -> tuple[Design, World]:
     """Fill in what a pilot implies, and check every value."""
     draws, layout, groups = None, None, list(truth.groups) or [""]
+    is_sham = False
     if truth.pilot is not None:
         pilot = load_pilot(truth.pilot)
+        is_sham = json.loads(pilot.attrs["settings"])["sham"]
         truth, layout = _implied_by(pilot, truth)
         design = Design(**layout | design.given())
         groups = list(truth.groups) or [
@@ -90,12 +94,15 @@ def resolve(truth: Truth, design: Design) -> tuple[Design, World]:
     values = {group: _checked(model, common, truth.groups.get(group, {})) for group in groups}
     if draws:
         draws = {name: x for name, x in draws.items() if name in model.truth}
-    world = World(model, scale, values, draws, pilot_layout=layout)
+        _refuse_gaps(model, draws, values)
+    world = World(model, scale, values, draws, pilot_layout=layout, pilot_is_sham=is_sham)
     world.population(0, 1)  # a value that no person can have is refused here
     return design, world
 
 
 def load_pilot(pilot: Any) -> xr.DataTree:
+    if not isinstance(pilot, xr.DataTree | str | Path):
+        raise InputError(f"truth.pilot must name the folder of a fit, not {pilot!r}.")
     if not isinstance(pilot, xr.DataTree):
         path = Path(pilot)
         pilot = stored.load(path / "fit.nc" if path.is_dir() else path)
@@ -140,6 +147,22 @@ def _pilot_draws(posterior: xr.Dataset, groups: list[str]) -> Population:
     count = posterior.sizes["chain"] * posterior.sizes["draw"]
     draws = {str(name): x.values.reshape(count, -1) for name, x in posterior.items()}
     return {"item_correlation": np.zeros((count, 1))} | draws
+
+
+def _refuse_gaps(model: Model, draws: Population, values: dict[str, dict[str, float]]) -> None:
+    """Beside a pilot, a built-in default would pass for something that was measured."""
+    units = {f"{effect.name}_mean": effect.unit.name for effect in model.all_effects if effect.unit}
+    missing = [
+        name
+        for name in model.truth
+        if name not in draws
+        and not all(name in own or units.get(name) in own for own in values.values())
+    ]
+    if missing:
+        raise InputError(
+            f"The {model.name} model needs {', '.join(missing)}, which the pilot's fit does not "
+            f"have. Set them in [truth], or fit the pilot with --model {model.name}."
+        )
 
 
 def _checked(model: Model, common: dict[str, Any], own: dict[str, float]) -> dict[str, float]:

@@ -1,45 +1,63 @@
 """What a fit or a comparison found, and how, in words."""
 
+import json
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from simkit import __version__
-from simkit.inference import priors
-from simkit.inference.diagnostics import MAX_RHAT, MIN_ESS
+from simkit.inference.diagnostics import MAX_RHAT
 from simkit.report.display import table
 from simkit.report.text import count, percent
 
-MODEL_TEXT = {
-    "mixture": "a hierarchical mixture of learners, each with an onset, a rate and an asymptote, "
-    "and non-learners (Musfeld et al., 2023)",
-    "onset": "a hierarchical model in which everyone learns, each with an onset, a rate and an "
-    "asymptote (the learner of Musfeld et al., 2023)",
-    "gradual": (
-        "a hierarchical model in which the repeated list gains steadily from the first cycle"
-    ),
-    "no-learning": "a hierarchical model in which the repeated list does not differ from fillers",
-    "lapse": "a hierarchical mixture in which nobody learns but some people lapse",
-}
+SHAM = "This is a sham analysis, with a filler in the repeated list's place: any learning is false."
+
+
+def fits(tree: xr.DataTree) -> pd.DataFrame:
+    """One row for each fit, with `converged`, `min_ess` and `max_rhat`."""
+    return table(tree, "comparison" if "comparison" in tree.children else "convergence")
 
 
 def converged(tree: xr.DataTree) -> bool:
-    return bool(
-        tree["comparison" if "comparison" in tree.children else "convergence"]["converged"].all()
-    )
+    return bool(fits(tree).converged.all())
 
 
 def answers(each: dict[Any, xr.DataTree], dim: str | None, by: str | None) -> str:
     if dim == "replication":
         done = sum(map(converged, each.values()))
-        return f"{count(len(each), 'replication')} analysed; {done} converged."
-    return "\n".join(f"{by} = {label}: " * bool(by) + answer(tree) for label, tree in each.items())
+        lines = [f"{count(len(each), 'replication')} analysed; {done} converged."]
+    elif by:
+        lines = [f"{by} = {label}: {answer(tree)}" for label, tree in each.items()]
+    else:
+        lines = list(map(answer, each.values()))
+    if _settings(next(iter(each.values())))["sham"]:
+        lines.insert(0, SHAM)
+    return "\n".join(lines)
 
 
 def answer(tree: xr.DataTree) -> str:
-    found = _compared(tree) if "comparison" in tree.children else _fitted(tree)
-    return found if converged(tree) else f"Not converged, so do not rely on this. {found}"
+    is_comparison = "comparison" in tree.children
+    if converged(tree):
+        return _compared(tree) if is_comparison else _fitted(tree)
+    text = f"Not converged, so do not rely on this: {_reached(fits(tree), _settings(tree))}."
+    if is_comparison:
+        failed = ", ".join(fits(tree).query("not converged").model)
+        return f"{text} Without {failed}, no model can be chosen."
+    return f"{text} {_fitted(tree)}"
+
+
+def _settings(tree: xr.DataTree) -> dict[str, Any]:
+    return dict(json.loads(tree.attrs["settings"]))
+
+
+def _reached(rows: pd.DataFrame, settings: dict[str, Any]) -> str:
+    return (
+        f"the largest R-hat is {rows.max_rhat.max(skipna=False):.3f} (it must be below "
+        f"{MAX_RHAT}) and the smallest effective sample size is "
+        f"{np.floor(rows.min_ess.min(skipna=False)):,.0f} (it must be at least "
+        f"{settings['min_ess']:,})"
+    )
 
 
 def _fitted(tree: xr.DataTree) -> str:
@@ -50,7 +68,7 @@ def _fitted(tree: xr.DataTree) -> str:
     for group in groups:
         own = {str(k).removesuffix(f"[{group}]"): row for k, row in rows.items()}
         parts = []
-        if share := own.get("learner_share"):
+        if share := own.get(tree["posterior"].attrs.get("share_of_learners", "")):
             parts.append(f"an estimated {percent(share)} of people learn the repeated list")
         if onset := own.get("onset_cycle"):
             parts.append(f"the typical learner begins at cycle {_number(onset)}")
@@ -92,11 +110,8 @@ def _compared(tree: xr.DataTree) -> str:
 
 def verdict(tree: xr.DataTree) -> str:
     found = {name: value.item() for name, value in tree["convergence"].data_vars.items()}
-    text = (
-        f"After {found['draws']:,} draws in each of four chains, the largest R-hat is "
-        f"{found['max_rhat']:.3f} (it must be below {MAX_RHAT}) and the smallest effective sample "
-        f"size is {found['min_ess']:,.0f} (it must be at least {MIN_ESS})."
-    )
+    reached = _reached(fits(tree), _settings(tree))
+    text = f"After {found['draws']:,} draws in each of four chains, {reached}."
     if found["divergences"]:
         text += (
             f" NUTS had {count(found['divergences'], 'divergence')}; compare it with the blocked "
@@ -138,63 +153,3 @@ def what_was_read(trials: xr.Dataset) -> list[str]:
             " Groups: " + ", ".join(f"{n} ({k})" for n, k in zip(names, sizes, strict=True)) + "."
         )
     return [text, *trials.attrs.get("notes", "").splitlines()]
-
-
-def methods(settings: dict[str, Any]) -> list[str]:
-    """A methods section, from resolved settings."""
-    names = settings.get("models") or [settings["model"]]
-    described = [MODEL_TEXT.get(name, f"the model {name}") for name in names]
-    used = {
-        k: x
-        for k, x in settings["priors"].items()
-        if k != "item_correlation" or settings["likelihood"] != "binomial"
-    }
-    sampler = (
-        "a blocked Metropolis-within-Gibbs sampler" if settings["sampler"] == "blocked" else "NUTS"
-    )
-    text = [
-        f"Scores were analysed with simkit {__version__}, using {'; and '.join(described)}. The "
-        f"likelihood was {settings['likelihood']}, with chance at {settings['chance']:g}. Where a "
-        f"model has them, rates lay between {settings['min_rate']:g} and {settings['max_rate']:g}, "
-        f"and asymptotes between {settings['min_asymptote']:g} and {settings['max_asymptote']:g}. "
-        "Each effect was Normal over participants"
-        + (
-            f", with means and the share of learners differing by {settings['group']}"
-            if settings["group"]
-            else ""
-        )
-        + ". The priors were "
-        + ", ".join(f"{name} ~ {priors.describe(name, numbers)}" for name, numbers in used.items())
-        + ".",
-        f"Four chains of {sampler} ran from dispersed starts until R-hat was below {MAX_RHAT} and "
-        f"the bulk and tail effective sample sizes were at least {settings['min_ess']} for every "
-        "population parameter (Vehtari et al., 2021). Intervals are equal-tailed.",
-    ]
-    if "models" in settings:
-        text.append(
-            "Models were compared by leave-one-participant-out predictive accuracy (elpd), with "
-            "each person's effects integrated out and Pareto-smoothed importance sampling "
-            "(Vehtari et al., 2017). The chosen model is the simplest within max(4, two standard "
-            "errors of the difference) of the best. No-learning was credited with the better of "
-            "its fits with and without a class of people who lapse, wherever that could alter "
-            "the choice."
-        )
-    return text + selection_methods(settings)
-
-
-def selection_methods(settings: dict[str, Any]) -> list[str]:
-    rules = [
-        f"filler accuracy below {settings['min_filler_accuracy']:g}"
-        * (settings["min_filler_accuracy"] > 0),
-        f"filler accuracy above {settings['max_filler_accuracy']:g}"
-        * (settings["max_filler_accuracy"] < 1),
-        f"fewer than {settings['min_trials']} trials" * (settings["min_trials"] > 1),
-        f"the rule {settings['exclude']}" * bool(settings["exclude"]),
-    ]
-    text = [f"People were excluded for {' or '.join(filter(None, rules))}."] if any(rules) else []
-    if settings["sham"]:
-        text.append(
-            "This is a sham analysis: the repeated list was removed, and in each cycle a filler "
-            "drawn at random took its place, so any learning found is false."
-        )
-    return text

@@ -24,9 +24,9 @@ class Diagnostics(NamedTuple):
     def max_rhat(self) -> float:
         return float(self.rhat.max())
 
-    @property
-    def converged(self) -> bool:
-        return self.max_rhat < MAX_RHAT and self.min_ess >= MIN_ESS
+    def meet(self, min_ess: float) -> bool:
+        """Whether the chains have converged, at this effective sample size."""
+        return self.max_rhat < MAX_RHAT and self.min_ess >= min_ess
 
 
 def diagnose(draws: np.ndarray) -> Diagnostics:

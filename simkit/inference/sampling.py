@@ -21,6 +21,7 @@ class Posterior(NamedTuple):
     p_member: np.ndarray
     diagnostics: Diagnostics  # in the order of `population`, group by group
     divergences: int
+    converged: bool  # by the standard that was asked for
 
 
 def sample(
@@ -54,12 +55,14 @@ def sample(
         shortfall = (split_rhat(draws).max() - 1) / (MAX_RHAT - 1)
         if shortfall < 1 or length >= cap:
             found = diagnose(draws)
-            if (found.converged and found.min_ess >= min_ess) or length >= cap:
+            if found.meet(min_ess) or length >= cap:
                 break
             shortfall = max((found.max_rhat - 1) / (MAX_RHAT - 1), min_ess / found.min_ess)
         target = min(cap, length * np.clip(np.nan_to_num(1.1 * shortfall, nan=2), 1.25, 2))
     by_chain = {name: values.swapaxes(0, 1) for name, values in population.items()}
-    return Posterior(by_chain, snapshots.kept(), p_member / len(history), found, divergences)
+    return Posterior(
+        by_chain, snapshots.kept(), p_member / len(history), found, divergences, found.meet(min_ess)
+    )
 
 
 class _Snapshots:

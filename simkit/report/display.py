@@ -51,7 +51,8 @@ class Summary:
 
 def show(result: xr.DataTree) -> Summary:
     """The answer in words, and the main table. Print it, or end a notebook cell with it."""
-    return Summary(result.attrs["answer"], table(result, result.attrs["main_table"]))
+    answer = "\n".join([result.attrs["answer"], *result.attrs.get("notes", "").splitlines()])
+    return Summary(answer, table(result, result.attrs["main_table"]))
 
 
 def _layout(shown: pd.DataFrame) -> dict[str, Any]:

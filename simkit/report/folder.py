@@ -2,63 +2,75 @@
 
 import json
 import platform
-from collections.abc import Callable, Iterable, Mapping
-from importlib.metadata import version
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import filelock
 import pandas as pd
 import xarray as xr
 
 from simkit import __version__
 from simkit.clock import Stopwatch
 from simkit.data import outputs, stored
+from simkit.errors import InputError
+from simkit.source_files import library_versions
 
 if TYPE_CHECKING:
     from simkit.report.page import Page
 
-LIBRARIES = (
-    "jax",
-    "blackjax",
-    "numpy",
-    "scipy",
-    "xarray",
-    "arviz-stats",
-    "scikit-learn",
-    "catboost",
-)
+COMMANDS = ("fit", "compare", "analyze", "run")  # each fills a folder
+SECONDS_TO_WAIT = 60  # for another process to finish writing
 
 
 class ResultsFolder:
-    """Made before the work starts, so that a folder that cannot be used is refused at once."""
+    """It holds the files of one run, whole.
 
-    def __init__(self, path: str | Path, command: str, tables: Iterable[str], netcdf: str) -> None:
+    Make it before the work starts, so that a folder that cannot be used is refused at once.
+    """
+
+    def __init__(
+        self,
+        path: str | Path,
+        command: str,
+        tables: Iterable[str],
+        netcdf: str,
+        inputs: Iterable[Path] = (),
+    ) -> None:
         self.path, self._command, self._netcdf = Path(path), command, netcdf
         self._stopwatch = Stopwatch()
-        figures = [
-            f"figures/{file.name}" for file in self.path.glob(f"figures/{command}-*.p[nd][gf]")
-        ]
-        self._names = [
-            *(f"{name}.csv" for name in tables),
-            netcdf,
-            "report.html",
-            "run.json",
-            *figures,
-        ]
-        outputs.claim(self.path, self._names)
+        self._lock = filelock.FileLock(self.path / outputs.RECORDS / "run.lock")
+        names = [*(f"{name}.csv" for name in tables), netcdf, "report.html", "run.json"]
+        outputs.claim(self.path, [*self._earlier(), *names], command, inputs)
+
+    @contextmanager
+    def locked(self, wait: float = 0) -> Iterator[None]:
+        """The system drops the lock when its process dies, however it dies."""
+        (self.path / outputs.RECORDS).mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock.acquire(timeout=wait)
+        except filelock.Timeout:
+            raise InputError(
+                f"Another run is using {self.path}. Wait for it, or choose another -o. If none "
+                f"is, delete {self._lock.lock_file}."
+            ) from None
+        except (NotImplementedError, OSError) as error:
+            raise InputError(
+                f"Cannot lock {self.path} against a second run ({error}). Some network disks "
+                "allow no locks: choose a folder on another disk with -o."
+            ) from None
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def save(
-        self,
-        result: xr.DataTree,
-        tables: Mapping[str, pd.DataFrame],
-        report: Callable[[], "Page"],
-        **about: Any,
+        self, result: xr.DataTree, tables: Mapping[str, pd.DataFrame], report: "Page", **about: Any
     ) -> None:
         files = {f"{name}.csv": outputs.csv_bytes(table) for name, table in tables.items()}
         files[self._netcdf] = stored.to_bytes(result)
-        # The numbers go first, so that nothing in the report can lose them.
-        outputs.write(self.path, files, self._command, stale=self._names)
-        outputs.write(self.path, report().files(), self._command)
+        files |= report.files()
         run = {
             "simkit_format": stored.FORMAT_VERSION,
             "command": self._command,
@@ -67,8 +79,19 @@ class ResultsFolder:
             "settings": json.loads(result.attrs["settings"]),
             **about,
             "versions": {"simkit": __version__, "python": platform.python_version()}
-            | {name: version(name) for name in LIBRARIES},
+            | library_versions(),
         }
-        outputs.write(
-            self.path, {"run.json": json.dumps(run, indent=2).encode() + b"\n"}, self._command
-        )
+        files["run.json"] = json.dumps(run, indent=2).encode() + b"\n"
+        with self.locked(SECONDS_TO_WAIT):
+            outputs.write(self.path, files, self._command, stale=self._earlier())
+        result.attrs["folder"] = str(self.path)
+
+    def _earlier(self) -> list[str]:
+        """The files of an earlier run of this command, all of which the new run replaces."""
+        authors = outputs.authors(self.path)
+        if others := set(authors.values()) & set(COMMANDS) - {self._command}:
+            raise InputError(
+                f"{self.path} holds the results of simkit {min(others)}, and a folder holds one "
+                "run. Choose another -o."
+            )
+        return [name for name, author in authors.items() if author == self._command]

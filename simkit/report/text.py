@@ -1,12 +1,13 @@
 """Wording that reports share: references, settings, and the command that repeats a run."""
 
+import re
 import shlex
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from simkit.fingerprints import plain
-from simkit.settings import Settings, flag
+from simkit.settings import Settings, flag, plain
 
 REFERENCES = {
     "Abolfazli et al. 2020": "Abolfazli, Brechmann, Wolff & Spiliopoulou (2020). Scientific "
@@ -47,7 +48,16 @@ def command_line(command: str, source: Any, output: Any, *settings: Settings, **
             words += [flag(name), *map(str, value)] if value else []
         elif value is not None and value is not False:
             words += [flag(name)] if value is True else [flag(name), str(value)]
-    return shlex.join(words)
+    return " ".join(map(_quoted, words))
+
+
+def _quoted(word: str) -> str:
+    """Double quotes, where they will do: cmd.exe knows no others."""
+    if re.fullmatch(r"[\w./:=+-]+", word):
+        return word
+    if sys.platform == "win32":
+        return '"' + word.rstrip("\\").replace('"', '""') + '"'
+    return shlex.quote(word) if re.search(r'["$`!\\]', word) else f'"{word}"'
 
 
 def percent(row: Mapping[Any, Any], centre: str = "mean") -> str:

@@ -36,7 +36,9 @@ def findings(cells: list[Cell], jobs: list[CategoryJob], records: list[xr.Datase
     }
 
     def ranking(measure: str) -> str:
-        means = tables["summary"].query("measure == @measure").groupby("method").value.mean()
+        means = (
+            tables["summary"].query("measure == @measure").groupby("method").value.mean().dropna()
+        )
         return (
             ", ".join(
                 f"{name} {value:.1%}" for name, value in means.sort_values(ascending=False).items()
@@ -122,7 +124,7 @@ def _detection(records: xr.Dataset) -> list[dict[str, Any]]:
             | metrics.mean("fresh", own.fresh)
             | metrics.mean("cross_validated", own.balanced_accuracy)
             | metrics.mean("optimism", own.balanced_accuracy - own.fresh)
-            | metrics.mean("coverage", _covered(own))
+            | metrics.proportion("coverage", _covered(own))
             | metrics.mean("width", own.upper - own.lower)
             | metrics.mean("shuffled", own.shuffled)
             | {"skipped": int(own.fresh.isnull().sum())}
@@ -143,8 +145,10 @@ def _tests(records: xr.Dataset) -> list[dict[str, Any]]:
     tested = np.isfinite(p).any(1)
     return [
         {"level": level}
-        | metrics.ratio("false_positive_rate", (p < level).sum(1), np.isfinite(p).sum(1))
-        | metrics.mean("family_wise_after_holm", (holm < level).any(1)[tested])
+        | metrics.pooled_proportion(
+            "false_positive_rate", (p < level).sum(1), np.isfinite(p).sum(1)
+        )
+        | metrics.proportion("family_wise_after_holm", (holm < level).any(1)[tested])
         for level in LEVELS
     ]
 
@@ -155,6 +159,7 @@ def _summary(records: xr.Dataset) -> pd.DataFrame:
         for m in records.method.values
     ]
     rows.append(("learning_trial_error", "hmm", records.learning_trial_error))
+    rows.append(("learning_trial_error", "definition", records.own_learning_trial_error))
     for name in records.classifier.values if "fresh" in records else ():
         own = records.sel(classifier=name)
         measures = {

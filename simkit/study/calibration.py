@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 METHOD = "fit ranks"
 FAMILY_WISE = 0.01
+MIN_REPLICATIONS = 50
 SIMULATIONS = 100_000
 PLACES = np.arange(1, RANKS) / RANKS
 
@@ -44,14 +45,19 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
         ),
     }
     failing = tables["summary"].query("not passed").parameter.unique()
-    answer = (
-        f"Calibration fails for {', '.join(failing)}."
-        if len(failing)
-        else (
-            "Calibration passes: all ranks and coverages are inside their bands at a family-wise "
-            "1%."
+    fewest = min(map(len, ranks))
+    if len(failing):
+        answer = f"Calibration fails for {', '.join(failing)}."
+    elif fewest < MIN_REPLICATIONS:
+        answer = (
+            f"Calibration is undecided: nothing failed, but {fewest} replications would miss even "
+            f"a large fault. Run at least {MIN_REPLICATIONS}."
         )
-    )
+    else:
+        answer = (
+            f"Calibration passes: over {fewest:,} replications, all ranks and coverages are inside "
+            "their bands at a family-wise 1%."
+        )
 
     def describe(page: "Page") -> None:
         page.heading("Ranks and coverage")
@@ -150,7 +156,7 @@ def _tested(ranked: pd.DataFrame) -> pd.DataFrame:
             else np.nan
         )
         tests = {"uniformity_p": uniformity_p(own["rank"].to_numpy()), "coverage_p": coverage_p}
-        rows.append({"parameter": name} | metrics.mean("coverage", covered) | tests)
+        rows.append({"parameter": name} | metrics.proportion("coverage", covered) | tests)
     table = pd.DataFrame(rows)
     p_values = table[["uniformity_p", "coverage_p"]]
     threshold = FAMILY_WISE / p_values.count().sum()

@@ -7,9 +7,8 @@ from sklearn.metrics import adjusted_rand_score
 from simkit.category.performance import COEFFICIENTS
 from simkit.category.pipeline import Pipeline
 from simkit.errors import TooLittleData
-from simkit.study.records import guarded
 
-EARLY = ["balanced_accuracy", "lower", "upper"]
+EARLY = ["balanced_accuracy", "lower", "upper", "in_verdict"]
 
 
 def people(run: Pipeline) -> xr.Dataset:
@@ -19,17 +18,12 @@ def people(run: Pipeline) -> xr.Dataset:
         ("period", "participant", "coefficient"),
         run.high_shares.astype(np.float32),
     )
-    with guarded():
-        has_label = "learner" in run.trials and not run.analysis.derive_label
-        record["learner"] = (
-            "participant",
-            run.trials.learner.values if has_label else run.labelled.label,
-        )
+    record["learner"] = ("participant", run.label)
     return record.assign_coords(participant=run.trials.participant.values)
 
 
 def early(run: Pipeline, shuffled: bool = False) -> xr.Dataset:
-    table = run.detection(shuffled).early
+    table = run.detection(shuffled).early.astype({"in_verdict": float})
     names, cuts = table.classifier.unique(), table.trials.unique()
     figures = {
         name: (("classifier", "trials"), table[name].to_numpy().reshape(len(names), -1))
@@ -52,13 +46,19 @@ def state_recovery(run: Pipeline) -> xr.Dataset:
         [(x[..., i][true[..., i] >= 0], true[..., i][true[..., i] >= 0]) for i in range(2)]
         for x in found.values()
     ]
-    error = np.abs(run.markov.learning_trial(run.lengths) - run.trials.true_learning_trial.values)
+    true_trial = run.trials.true_learning_trial.values
+
+    def median_error(trials: np.ndarray) -> float:
+        error = np.abs(trials - true_trial)
+        return float(np.nanmedian(error)) if np.isfinite(error).any() else np.nan
+
     dims = ("method", "coefficient")
     return xr.Dataset(
         {
             "agreement": (dims, [[(a == b).mean() for a, b in row] for row in pairs]),
             "adjusted_rand": (dims, [[adjusted_rand_score(a, b) for a, b in row] for row in pairs]),
-            "learning_trial_error": np.nanmedian(error) if np.isfinite(error).any() else np.nan,
+            "learning_trial_error": median_error(run.markov.learning_trial(run.lengths)),
+            "own_learning_trial_error": median_error(run.learning_trials()),
         },
         {"method": np.array(list(found), object), "coefficient": np.array(COEFFICIENTS, object)},
     )

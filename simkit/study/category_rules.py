@@ -1,6 +1,5 @@
 """Decision rules for category-learning experiments."""
 
-import dataclasses
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -10,13 +9,15 @@ import xarray as xr
 from pydantic import Field
 from scipy import stats
 
-from simkit.category.contrasts import MIN_PEOPLE, PERIODS, mann_whitney
+from simkit.category.analysis import Coefficient, Period
+from simkit.category.contrasts import MIN_PEOPLE, PERIODS, pairwise
 from simkit.category.early import earliest
 from simkit.category.performance import COEFFICIENTS
+from simkit.data.table import levels
 from simkit.errors import InputError, unknown
 from simkit.settings import Proportion
 from simkit.study.category_job import CategoryJob
-from simkit.study.rule import Contrast, Level, Rule, check_contrast
+from simkit.study.rule import Contrast, Level, Rule, check_contrast, decided
 
 
 class GroupRule(Rule):
@@ -30,19 +31,29 @@ class GroupRule(Rule):
         if job.analysis.groups is not None and self._factor(job) not in job.analysis.groups:
             raise InputError(f"analysis.groups must include {self._factor(job)}.")
 
-    def samples(
-        self, job: CategoryJob, records: xr.Dataset, values: np.ndarray
-    ) -> Iterator[list[np.ndarray]]:
-        """For each replication, the values of the two groups."""
-        if self._factor(job) not in records:
-            raise InputError(f"The data have no column {self._factor(job)!r}.")
-        for labels, own in zip(records[self._factor(job)].values, values, strict=True):
-            yield [own[(labels == level) & np.isfinite(own)] for level in self.contrast]
+    def check_data(self, job: CategoryJob, trials: xr.Dataset) -> None:
+        factor = self._factor(job)
+        if factor not in trials:
+            raise InputError(f"The data have no column {factor!r}, which the rule needs.")
+        found = levels(trials[factor].values)[1]
+        if not set(self.contrast) <= set(found):
+            raise InputError(
+                f"The rule compares {' and '.join(self.contrast)}, but column {factor!r} has "
+                f"{', '.join(found)}. Rename them, as in --value '{factor}:{found[0]}=...'."
+            )
+        if "accuracy_on_all" in trials:
+            raise InputError(
+                "People chose among more than two categories, and a test of one against the rest "
+                "depends on which is picked. simkit analyze compares groups on all of them."
+            )
 
-    def tested(self, rows: list[tuple[float, float]]) -> pd.DataFrame:
-        """A replication with too few people to test has no decision, and counts as failed."""
+    def labels(self, job: CategoryJob, records: xr.Dataset) -> np.ndarray:
+        """(replication, person)."""
+        return records[self._factor(job)].values
+
+    def tested(self, rows: Iterator[tuple[float, float]]) -> pd.DataFrame:
         table = pd.DataFrame(rows, columns=["estimate", "p"])
-        return table.assign(decision=(table.p < self.alpha).where(table.p.notna()))
+        return table.assign(decision=decided(table.p < self.alpha, table.p))
 
     def null(self, job: CategoryJob) -> CategoryJob:
         return job.without_effect(self.contrast[1])
@@ -63,44 +74,53 @@ class GroupRule(Rule):
 
 class MannWhitney(GroupRule):
     name = "mann-whitney"
-    coefficient: Literal["sensitivity", "specificity"] = "sensitivity"
-    period: Literal["all", "first third", "second third", "last third"] = "all"
+    why_undecided = f"A Mann-Whitney test needs {MIN_PEOPLE} people with states in each group."
+    coefficient: Coefficient | None = None  # by default, the analysis's
+    period: Period | None = None
+
+    def completed(self, job: CategoryJob) -> "MannWhitney":
+        return self.replace(
+            coefficient=self.coefficient or job.analysis.coefficient,
+            period=self.period or job.analysis.period,
+        )
 
     def decide(self, job: CategoryJob, records: xr.Dataset) -> pd.DataFrame:
+        """The planned test of `analyze`, with its correction where a factor has more groups."""
+
+        def test(shares: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+            for pair in pairwise(shares, labels).itertuples():
+                if {pair.first, pair.second} == set(self.contrast):
+                    sign = 1 if pair.first == self.contrast[0] else -1
+                    return sign * pair.effect_size, pair.p_holm
+            return np.nan, np.nan
+
         shares = records.high_share.isel(
             period=PERIODS.index(self.period), coefficient=COEFFICIENTS.index(self.coefficient)
         )
-        pairs = self.samples(job, records, shares.values)
-        return self.tested(
-            [
-                mann_whitney(a, b)[1:] if min(len(a), len(b)) >= MIN_PEOPLE else (np.nan, np.nan)
-                for a, b in pairs
-            ]
-        )
+        return self.tested(map(test, shares.values, self.labels(job, records)))
 
     def describe(self) -> str:
         first, second = self.contrast
         return (
             f"the share of high {self.coefficient} blocks (period: {self.period}) differs between "
-            f"{first} and {second} in a two-sided Mann-Whitney test at {self.alpha:g}"
+            f"{first} and {second} in a two-sided Mann-Whitney test at {self.alpha:g}, with Holm's "
+            "correction if their factor has more than two groups"
         )
 
 
 class LearnerRate(GroupRule):
     name = "learner-rate"
+    why_undecided = "One of the groups has nobody with a label."
 
     def decide(self, job: CategoryJob, records: xr.Dataset) -> pd.DataFrame:
-        def test(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
+        def test(learner: np.ndarray, labels: np.ndarray) -> tuple[float, float]:
+            a, b = (learner[(labels == name) & np.isfinite(learner)] for name in self.contrast)
             if not (len(a) and len(b)):
                 return np.nan, np.nan
             counts = [[x.sum(), len(x) - x.sum()] for x in (a, b)]
             return a.mean() - b.mean(), stats.fisher_exact(counts).pvalue
 
-        if "learner" not in records:
-            raise InputError("There is no learner column, and too few trials to derive a label.")
-        return self.tested(
-            [test(a, b) for a, b in self.samples(job, records, records.learner.values)]
-        )
+        return self.tested(map(test, records.learner.values, self.labels(job, records)))
 
     def describe(self) -> str:
         return (
@@ -111,7 +131,11 @@ class LearnerRate(GroupRule):
 
 class EarlyDetection(Rule):
     name, analysis = "early-detection", "early"
-    by_trial: Annotated[int, Field(ge=1)] | None = None  # by default, the session's end
+    why_undecided = (
+        "No cut up to that trial has enough people, and ends before the trials that give the label "
+        "(analysis.label_trials)."
+    )
+    by_trial: Annotated[int, Field(ge=1)] | None = None  # by default, the last cut in the verdict
     criterion: Proportion | None = None  # by default, the analysis's
     classifier: str | None = None  # by default, its first
 
@@ -123,33 +147,49 @@ class EarlyDetection(Rule):
                 f"by_trial comes before the first cut, at {job.analysis.feature_block} trials."
             )
 
+    def completed(self, job: CategoryJob) -> "EarlyDetection":
+        return self.replace(
+            criterion=job.analysis.criterion if self.criterion is None else self.criterion,
+            classifier=self.classifier or job.analysis.classifiers[0],
+        )
+
     def decide(self, job: CategoryJob, records: xr.Dataset) -> pd.DataFrame:
-        accuracy = records.balanced_accuracy.sel(
-            classifier=self.classifier or job.analysis.classifiers[0]
-        )
-        cuts = records.trials.values
-        criterion, deadline = (
-            job.analysis.criterion if self.criterion is None else self.criterion,
-            self.by_trial or cuts[-1],
-        )
-        first = earliest(cuts, accuracy.values, criterion)
-        estimate = accuracy.values[:, max(np.searchsorted(cuts, deadline, "right") - 1, 0)]
-        return pd.DataFrame(
-            {"estimate": estimate, "earliest_trial": first, "decision": first <= deadline}
-        )
+        return self._applied_to("balanced_accuracy", records)
+
+    def judge(self, job: CategoryJob, records: xr.Dataset) -> pd.DataFrame | None:
+        """A yes is false where the same classifiers fall short on fresh people."""
+        if "true_accuracy" not in records:
+            return None
+        true = self._applied_to("true_accuracy", records)
+        return pd.DataFrame({"would_be_false": 1 - true.decision, "true_effect": true.estimate})
 
     def zero(self) -> float:
         return 0.5
 
-    def null(self, job: CategoryJob) -> CategoryJob:
-        return dataclasses.replace(job, method="shuffled")
-
     def describe(self) -> str:
-        goal = "the criterion" if self.criterion is None else f"{self.criterion:g}"
+        when = (
+            f"trial {self.by_trial}" if self.by_trial else "the last cut before the label's trials"
+        )
         return (
-            f"cross-validated balanced accuracy reaches {goal} by "
-            f"{f'trial {self.by_trial}' if self.by_trial else 'the end of the session'}, and "
-            "stays there"
+            f"the cross-validated balanced accuracy of {self.classifier} reaches "
+            f"{self.criterion:g} by {when}, and stays there"
+        )
+
+    def _applied_to(self, figure: str, records: xr.Dataset) -> pd.DataFrame:
+        assert self.criterion is not None
+        own, cuts = records.sel(classifier=self.classifier), records.trials.values
+        accuracy = own[figure].where(own.in_verdict == 1).values
+        first = earliest(cuts, accuracy, self.criterion)
+        in_time = np.isfinite(accuracy) & (cuts <= (self.by_trial or cuts[-1]))
+        last = (in_time * np.arange(len(cuts))).argmax(1)
+        estimate = np.where(in_time.any(1), accuracy[np.arange(len(last)), last], np.nan)
+        return pd.DataFrame(
+            {
+                "estimate": estimate,
+                "estimate_at": np.where(in_time.any(1), cuts[last], np.nan),
+                "earliest_trial": first,
+                "decision": decided(first <= cuts[last], estimate),
+            }
         )
 
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-from simkit import __version__
+import jax
+
 from simkit.fingerprints import fingerprint
+from simkit.source_files import SIMKIT_SOURCE, library_versions
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,9 @@ class CellJob:
     @cached_property
     def key(self) -> str:
         settings = {name: x for name, x in self.analysis if name not in self.wording_only}
-        parts = (__version__, self.method, self.design, self.world, settings, self.seed)
-        return f"{fingerprint(*parts):016x}"
+        code = (SIMKIT_SOURCE, library_versions(), jax.config.values["jax_enable_x64"])
+        groups = list(self.world.values)  # their order is that of the simulated people
+        return fingerprint(code, self.method, self.design, self.world, groups, settings, self.seed)
 
     @property
     def sizes(self) -> dict[str, int]:

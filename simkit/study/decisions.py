@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from simkit.errors import InputError, unknown
+from simkit.exclusions import observable
 from simkit.study import category_rules, hebb_rules
 from simkit.study.findings import status
 from simkit.study.rule import OwnRule, Rule
@@ -24,7 +25,7 @@ def build(section: dict[str, Any], paradigm: str) -> Rule:
     name = settings.pop("rule", "custom" if "function" in settings else None)
     if name is None:
         raise InputError(f"This study needs a [decision] with a rule: {', '.join(kinds)}.")
-    if name not in kinds:
+    if not isinstance(name, str) or name not in kinds:
         raise unknown("rule", str(name), kinds)
     if name == "custom":
         analyses = list(dict.fromkeys(kind.analysis for kind in RULES[paradigm]))
@@ -44,16 +45,25 @@ def in_words(rules: list[Rule]) -> str:
 
 
 def outcomes(rule: Rule, job: Any, records: xr.Dataset) -> pd.DataFrame:
-    """One row for each replication. One that failed or did not converge has no decision."""
+    """One row for each replication. One that failed or did not converge is undecided: NaN."""
     table, good = status(records), records.converged.values
     if not good.any():
         return table.assign(decision=np.nan)
-    found = rule.decide(job, records.isel(replication=good)).set_axis(table.index[good])
-    table = table.join(
-        found.astype({name: float for name in ("decision", "against") if name in found})
-    )
-    untestable = table.converged & table.decision.isna()
+    records = records.isel(replication=good)
+    found = rule.decide(job, observable(records).drop_vars("learners_lost", errors="ignore"))
+    found = found.astype({name: float for name in ("decision", "against") if name in found})
+    if (truth := rule.judge(job, records)) is not None:
+        found["false_yes"] = found.decision * truth.pop("would_be_false")
+        found = found.join(truth)
+        found["decision"] = found.decision.where(found.false_yes.notna())
+    table = table.join(found.set_axis(table.index[good]))
+    undecided = table.converged & table.decision.isna()
     return table.assign(
-        converged=table.converged & ~untestable,
-        error=table.error.mask(untestable, "Too few people to test."),
+        converged=table.converged & ~undecided,
+        error=table.error.mask(undecided, rule.why_undecided),
     )
+
+
+def successes(table: pd.DataFrame) -> pd.Series:
+    """What power counts: 1 for a yes that is not known to be false; NaN for undecided."""
+    return table.decision - table.get("false_yes", 0)

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simkit.errors import TooLittleData
 from simkit.study.grid import Cell
 
 if TYPE_CHECKING:
     from simkit.report.page import Page
 
 STATUS = ("converged", "min_ess", "max_rhat", "excluded", "error", "data_checksum")
+MAX_FAILED = 0.1  # of a cell's replications, beyond which its figures are not to be relied on
+MAX_NAMED = 5
 
 
 class Findings(NamedTuple):
@@ -21,6 +22,8 @@ class Findings(NamedTuple):
     tables: dict[str, pd.DataFrame]  # `summary` and `replications` among them
     describe: Callable[["Page"], None]  # adds the figures and tables to the report
     methods: list[str]
+    reliable: bool = True
+    notes: str = ""  # on how real trials were read
 
 
 def over_cells(cells: Sequence[Cell], tables: Iterable[Any]) -> pd.DataFrame:
@@ -41,8 +44,6 @@ def status(records: xr.Dataset) -> pd.DataFrame:
 
 def usable(records: xr.Dataset, unconverged_too: bool = False) -> xr.Dataset:
     """The replications whose analysis ran and, unless told otherwise, converged."""
-    if (records.error != "").all():
-        raise TooLittleData(f"Every replication of a cell failed: {records.error.values[0]}")
     return records.isel(
         replication=(records.error == "" if unconverged_too else records.converged).values
     )
@@ -54,3 +55,36 @@ def counts(records: xr.Dataset) -> dict[str, int]:
 
 def cell_name(axes: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in axes.items())
+
+
+def where(cell: Cell) -> str:
+    return f" with {cell_name(cell.axes)}" if cell.axes else ""
+
+
+def why_failed(table: pd.DataFrame) -> str:
+    """The commonest reason among the replications that failed."""
+    errors = table.error[~table.converged.astype(bool)]
+    return str(errors.replace("", "The fit did not converge; raise max_draws.").mode()[0])
+
+
+def with_failures(
+    found: Findings, cells: Sequence[Cell], tables: Sequence[pd.DataFrame], what: str = ""
+) -> Findings:
+    """Count the replications without a result, and open by naming each cell that has too many."""
+    failed = [int((~table.converged.astype(bool)).sum()) for table in tables]
+    troubled = [
+        f"{count:,} of {len(table):,} replications{what}{where(cell)} gave no result. "
+        + why_failed(table)
+        for cell, table, count in zip(cells, tables, failed, strict=True)
+        if count > MAX_FAILED * len(table)
+    ]
+    if len(troubled) > MAX_NAMED:
+        troubled[MAX_NAMED:] = [f"So it is in {len(troubled) - MAX_NAMED} more cells."]
+    if troubled:
+        answer = " ".join(["Do not rely on this:", *troubled, found.answer])
+        return found._replace(answer=answer, reliable=False)
+    if sum(failed):
+        total = sum(map(len, tables))
+        note = f" {sum(failed):,} of {total:,} replications{what} failed or did not converge."
+        return found._replace(answer=found.answer + note)
+    return found

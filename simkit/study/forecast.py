@@ -1,7 +1,8 @@
-"""How long a study will take, and how much memory it will need."""
+"""A dry run: whether a study works, how long it will take, and how much memory it will need."""
 
 import sys
 import time
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,15 @@ import pandas as pd
 import xarray as xr
 
 from simkit import clock, parallel
+from simkit.errors import InputError
 from simkit.report.text import count
-from simkit.study.findings import Findings
+from simkit.study.decisions import outcomes
+from simkit.study.findings import Findings, status, where, why_failed
 from simkit.study.kinds import Prepared
 from simkit.study.runner import Runner
 
 PROBES = 3
+SECONDS_FOR_OTHER_CELLS = 15
 
 
 def forecast(prepared: Prepared, runner: Runner) -> Findings:
@@ -23,13 +27,18 @@ def forecast(prepared: Prepared, runner: Runner) -> Findings:
     jobs: dict[str, Any] = {job.key: job for job, _ in wanted}
     missing = runner.missing(wanted)
     trials = {key: sum(job.sizes.values()) * job.design.trials for key, job in jobs.items()}
-    probe = jobs[sorted(trials, key=trials.__getitem__)[len(trials) // 2]]
-    stopwatch = clock.Stopwatch()
-    first = probe.analyse(probe.simulate([1])) if any(missing.values()) else xr.Dataset()
+    of_cells = [job for job, _ in wanted[: len(prepared.cells)]]
+    by_size = sorted(range(len(of_cells)), key=lambda index: trials[of_cells[index].key])
+    middle = by_size.pop(len(by_size) // 2)
+    probe, stopwatch = of_cells[middle], clock.Stopwatch()
+    first = probe.analyse(probe.simulate([1]))
     start = time.perf_counter()
-    if first:
-        probe.analyse(probe.simulate(list(range(2, PROBES + 2))))
+    more = probe.analyse(probe.simulate(list(range(2, PROBES + 2))))
     per_trial = (time.perf_counter() - start) / PROBES / trials[probe.key]
+    compiling = stopwatch.read()["compile_seconds"] * len(set(trials.values())) ** 0.5
+    _refuse_if_all_fail(prepared, middle, probe, [first, more])
+    tried = 1 + _try_cells(prepared, {index: of_cells[index] for index in by_size})
+
     workers = parallel.count_workers(runner.workers)
     table = pd.DataFrame(
         {
@@ -39,7 +48,6 @@ def forecast(prepared: Prepared, runner: Runner) -> Findings:
             "core_seconds": [len(missing[key]) * trials[key] * per_trial for key in jobs],
         }
     )
-    compiling = stopwatch.read()["compile_seconds"] * len(set(trials.values())) ** 0.5
     seconds = table.core_seconds.sum() / workers + compiling
     # The results are held twice while they are joined.
     memory = _peak_memory() * (workers + 1) + 2 * first.nbytes * sum(
@@ -56,7 +64,38 @@ def forecast(prepared: Prepared, runner: Runner) -> Findings:
         f"{count(workers, 'worker')} like this one, expect roughly {duration}"
         + (f" and {memory / 1e9:.1f} GB of memory." if np.isfinite(memory) else ".")
     )
+    if tried < len(of_cells):
+        answer += f" It was tried in {count(tried, 'cell')}, the smallest among them."
     return Findings(answer, {"forecast": table}, lambda page: None, [])
+
+
+def _try_cells(prepared: Prepared, jobs: dict[int, Any]) -> int:
+    """Try cells in turn while time allows, and count them."""
+    deadline, tried = time.monotonic() + SECONDS_FOR_OTHER_CELLS, 0
+    for index, job in jobs.items():
+        if tried and time.monotonic() > deadline:
+            break
+        # Lazily, since one replication with a result is enough.
+        each = (job.analyse(job.simulate([number])) for number in range(1, PROBES + 2))
+        _refuse_if_all_fail(prepared, index, job, each)
+        tried += 1
+    return tried
+
+
+def _refuse_if_all_fail(
+    prepared: Prepared, index: int, job: Any, batches: Iterable[xr.Dataset]
+) -> None:
+    tables = []
+    for records in batches:
+        rules = prepared.rules
+        tables.append(outcomes(rules[index], job, records) if rules else status(records))
+        if tables[-1].converged.any():
+            return
+    failed = pd.concat(tables, ignore_index=True)
+    raise InputError(
+        f"None of {len(failed)} trial replications{where(prepared.cells[index])} gave a result. "
+        + why_failed(failed)
+    )
 
 
 def _peak_memory() -> float:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simkit.errors import InputError
-from simkit.fingerprints import plain
+from simkit.settings import plain
 from simkit.study.spec import Study
 from simkit.user_code import load_object
 
@@ -49,9 +49,23 @@ def _axes(value: Any, address: Address) -> Iterator[tuple[Address, list[Any]]]:
         for name, item in value.items():
             yield from _axes(item, (*address, name))
     elif isinstance(value, list):
+        if address[-1] == "exclude" and not all(callable(x) or isinstance(x, str) for x in value):
+            raise InputError(
+                "analysis.exclude names a function of the trials, as module:function. It cannot "
+                "list people, since simulated people are not yours."
+            )
         is_pair = address[-2:-1] == ("priors",) and not address[-1].endswith("_sd")
         # Where one value is itself a list, only a list of lists is an axis.
         if not (is_pair or address[-1] in LISTS) or (value and isinstance(value[0], list | tuple)):
+            if (
+                "priors" not in address
+                and address[-1] not in LISTS
+                and any(isinstance(x, list) for x in value)
+            ):
+                raise InputError(
+                    f"{'.'.join(address)} takes one value, or a list of them as in [5, 6]; not a "
+                    "list of lists."
+                )
             yield address, value
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from simkit.data import hebb as hebb_data
 from simkit.data.reading import HebbReading
 from simkit.errors import InputError
-from simkit.fingerprints import plain
-from simkit.hebb import comparison, models, results, wording
+from simkit.hebb import comparison, methods, models, results, wording
+from simkit.hebb.analysis import Bounds
 from simkit.hebb.design import Design
 from simkit.hebb.estimation import estimate
 from simkit.hebb.scale import Scale, scale_of
@@ -20,7 +21,8 @@ from simkit.hebb.simulator import simulate_world
 from simkit.hebb.slopes import slope_differences
 from simkit.hebb.truth import World
 from simkit.inference.batching import Steps, default_width, drive
-from simkit.sample import stream
+from simkit.seeds import stream
+from simkit.settings import plain
 from simkit.study import hebb_records
 from simkit.study.cell_job import CellJob
 from simkit.study.records import gathered, guarded
@@ -30,7 +32,7 @@ Method = Literal["fit", "fit people", "fit ranks", "compare", "slopes"]
 
 @dataclass(frozen=True)
 class HebbJob(CellJob):
-    wording_only = ("begun_by", "group", "awareness")
+    wording_only = ("begun_by", "group", "awareness", "awareness_is")
 
     method: Method
     design: Design
@@ -59,12 +61,23 @@ class HebbJob(CellJob):
     def for_data(self, trials: xr.Dataset) -> "HebbJob":
         """This job with the real experiment's cycles and groups, to score its draws by."""
         found = group_names(trials, self.analysis)
-        for name in set(self.world.values) ^ set(found):
+        if unmatched := set(self.world.values) ^ set(found):
             raise InputError(
                 f"The study has the groups {list(self.world.values)}, but the data have {found}: "
-                f"{name!r} is in only one."
+                f"{min(unmatched)!r} is in only one."
             )
-        return dataclasses.replace(self, real_cycles=tuple(map(int, trials.cycle.values)))
+        chance = trials.attrs.get("chance")
+        if self.method != "slopes" and chance not in (None, self.analysis.chance):
+            raise InputError(
+                f"The data have a chance level of {chance:g}, but the study was planned for "
+                f"{self.analysis.chance:g}. Set design.chance."
+            )
+        design = self.design.replace(items=int(trials["items"].max()))
+        cycles = tuple(map(int, trials.cycle.values))
+        return dataclasses.replace(self, design=design, real_cycles=cycles)
+
+    def cautions_for(self, trials: xr.Dataset) -> list[str]:
+        return [wording.SHAM] if self.analysis.sham else []
 
     @property
     def scale(self) -> Scale:
@@ -82,7 +95,7 @@ class HebbJob(CellJob):
         """Design, truth and analysis with every default filled in."""
         world, analysis = self.world, plain(self.analysis)
         if self.method != "slopes":
-            analysis = results.resolved(self.analysis, xr.Dataset())
+            analysis = results.resolved(self.analysis, self.analysis.chance, self.design.items)
         truth: dict[str, Any] = {"model": world.model.name, "cycles": round(world.scale.span) + 1}
         if world.draws or world.priors:
             truth["drawn_from"] = "the pilot's posterior" if world.draws else "the priors"
@@ -103,11 +116,35 @@ class HebbJob(CellJob):
 
     def methods(self) -> list[str]:
         settings = self.settings()["analysis"]
-        return (
-            wording.selection_methods(settings)
-            if self.method == "slopes"
-            else wording.methods(settings)
-        )
+        describe = methods.of_selection if self.method == "slopes" else methods.of_fits
+        return describe(settings)
+
+    def reached(self, replications: pd.DataFrame) -> list[str]:
+        return methods.of_convergence(replications.dropna(subset="max_rhat"))
+
+    def cautions(self) -> list[str]:
+        found = [wording.SHAM] if self.analysis.sham else []
+        if self.world.pilot_is_sham:
+            found.append("The pilot is a sham analysis, in which nobody can have learned.")
+        if self.method != "slopes" and (differences := self._unlike_the_truth()):
+            found.append(f"The analysis differs from the truth: {'; '.join(differences)}.")
+        return found
+
+    def _unlike_the_truth(self) -> list[str]:
+        world, analysis, found = self.world, self.analysis, []
+        correlation = world.population(self.seed, 1)["item_correlation"].max()
+        if analysis.likelihood == "binomial" and correlation > 0 and self.design.items > 1:
+            found.append(
+                "its likelihood is binomial, but simulated errors go together within a list "
+                "(for binomial data, set truth.item_correlation = 0)"
+            )
+        if self.method != "compare" and analysis.model != world.model:
+            found.append(f"it fits {analysis.model.name} to data made by {world.model.name}")
+        for name in ("chance", *Bounds.model_fields):
+            fitted, true = getattr(analysis, name), getattr(world.scale, name)
+            if fitted != true:
+                found.append(f"its {name} is {fitted:g}, and the true one {true:g}")
+        return found
 
     def extrapolations(self) -> list[str]:
         found = []
@@ -143,8 +180,8 @@ class HebbJob(CellJob):
         return dataclasses.replace(self, world=world)
 
     def _record(self, trials: xr.Dataset, number: int) -> Steps[xr.Dataset]:
-        selected = select(trials, self.analysis, stream(self.seed, number, "sham"))
-        rng = stream(self.seed, number, "chains", self.key)
+        selected = select(trials, self.analysis, stream(self.seed, number, "sham", ""))
+        rng = stream(self.seed, number, "chains", "")
         if self.method == "slopes":
             record = slope_differences(selected, self.analysis).assign(converged=True)
         elif self.method == "compare":

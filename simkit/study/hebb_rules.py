@@ -17,9 +17,10 @@ from simkit.hebb.slopes import person_slopes
 from simkit.study import hebb_scoring
 from simkit.study.hebb_job import HebbJob
 from simkit.study.model_recovery import choices
-from simkit.study.rule import Contrast, Level, Rule, check_contrast
+from simkit.study.rule import Contrast, Level, Rule, check_contrast, decided
 
 TRUE_SLOPE_PEOPLE = 4000
+NO_SPREAD = 1e-9  # slopes that differ by less differ by rounding alone
 
 
 class PosteriorRule(Rule):
@@ -39,10 +40,17 @@ class PosteriorRule(Rule):
         known = [*example, *readable(model, example, job.scale, self._begun_by)]
         if self.quantity not in known:
             raise unknown(f"quantity of the {model.name} model", self.quantity, known)
+        if not all(1 < cycle <= job.design.cycles for cycle in self._begun_by):
+            raise InputError(f"{self.quantity} needs a cycle from 2 to {job.design.cycles}.")
         if self.contrast and is_shared(self.quantity):
             raise InputError(f"{self.quantity} is shared by the groups, so it has no contrast.")
         if len(job.world.values) > 1 and not self.contrast and not is_shared(self.quantity):
             raise InputError("With groups, the decision needs contrast = [GROUP, OTHER].")
+
+    def check_data(self, job: HebbJob, trials: xr.Dataset) -> None:
+        first, last = trials.cycle.values[[0, -1]]
+        if not all(first < cycle <= last for cycle in self._begun_by):
+            raise InputError(f"The data have cycles {first} to {last}, so no {self.quantity}.")
 
     def interval(self, job: HebbJob, records: xr.Dataset) -> pd.DataFrame:
         draws = self._reduced(job, hebb_scoring.drawn(job, records, self._begun_by)[self.quantity])
@@ -91,7 +99,8 @@ class Interval(PosteriorRule):
 
     def decide(self, job: HebbJob, records: xr.Dataset) -> pd.DataFrame:
         found = self.interval(job, records)
-        return found.assign(decision=(found.lower > self.value) | (found.upper < self.value))
+        met = (found.lower > self.value) | (found.upper < self.value)
+        return found.assign(decision=decided(met, found.lower, found.upper))
 
     def zero(self) -> float:
         return self.value
@@ -111,9 +120,8 @@ class Equivalence(PosteriorRule):
 
     def decide(self, job: HebbJob, records: xr.Dataset) -> pd.DataFrame:
         found = self.interval(job, records)
-        return found.assign(
-            decision=(found.lower > self.region[0]) & (found.upper < self.region[1])
-        )
+        met = (found.lower > self.region[0]) & (found.upper < self.region[1])
+        return found.assign(decision=decided(met, found.lower, found.upper))
 
     def zero(self) -> float:
         return np.nan
@@ -128,7 +136,8 @@ class Precision(PosteriorRule):
 
     def decide(self, job: HebbJob, records: xr.Dataset) -> pd.DataFrame:
         found = self.interval(job, records)
-        return found.assign(decision=found.upper - found.lower <= self.width)
+        width = found.upper - found.lower
+        return found.assign(decision=decided(width <= self.width, width))
 
     def zero(self) -> float:
         return np.nan
@@ -154,7 +163,9 @@ class BayesFactor(PosteriorRule):
         log = records.log_bayes_factor.sel(parameter=self.quantity).values[:, first, second]
         support, limit = log if self.favouring == "difference" else -log, np.log(self.threshold)
         return self.interval(job, records).assign(
-            log_bayes_factor=log, decision=support > limit, against=support < -limit
+            log_bayes_factor=log,
+            decision=decided(support > limit, log),
+            against=decided(support < -limit, log),
         )
 
     def zero(self) -> float:
@@ -174,8 +185,10 @@ class ModelChosen(Rule):
     def check(self, job: HebbJob) -> None:
         if self.model is not None and models.find(self.model) not in job.analysis.models:
             raise InputError("decision.model must be among analysis.models.")
-        if self.model is None and all(model.learns for model in job.analysis.models):
-            raise InputError("A claim of learning needs no-learning among analysis.models.")
+        if self.model is None and len({model.learns for model in job.analysis.models}) < 2:
+            raise InputError(
+                "A claim of learning needs no-learning and a model of learning in analysis.models."
+            )
 
     def decide(self, job: HebbJob, records: xr.Dataset) -> pd.DataFrame:
         found = choices(records)
@@ -198,6 +211,7 @@ class Slopes(Rule):
     """A t test of each person's repeated-minus-filler slope; between groups, Welch's."""
 
     name = analysis = "slopes"
+    why_undecided = "Everyone has the same slope, so there is no t test."
     contrast: Contrast | None = None
     alpha: Level = 0.05
 
@@ -219,9 +233,10 @@ class Slopes(Rule):
             )
         else:
             p = 2 * stats.t.sf(
-                np.abs(estimate) * np.sqrt(people) / np.maximum(sd, 1e-300), people - 1
+                np.abs(estimate) * np.sqrt(people) / np.maximum(sd, NO_SPREAD), people - 1
             )
-        return pd.DataFrame({"estimate": estimate, "p": p, "decision": p < self.alpha})
+        p = np.where(sum(group[1] for group in groups) > NO_SPREAD, p, np.nan)
+        return pd.DataFrame({"estimate": estimate, "p": p, "decision": decided(p < self.alpha, p)})
 
     def true_effect(self, job: HebbJob, numbers: np.ndarray, estimates: np.ndarray) -> np.ndarray:
         world, cycles, groups = (

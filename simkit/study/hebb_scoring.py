@@ -47,14 +47,12 @@ def true(job: HebbJob, numbers: Sequence[int], begun_by: Iterable[int] = ()) -> 
     values = population | natural(world.model, population, world.scale, until=last_onset)
     if has_onset(world.model):
         # Someone who would begin only after the experiment is, within it, a non-learner.
-        for name, cycle in {
-            "learner_share": last_onset,
-            **{f"begun_by_{k}": k for k in begun_by},
-        }.items():
+        shares = dict.fromkeys(_share_names(job), last_onset)
+        for name, cycle in (shares | {f"begun_by_{k}": k for k in begun_by}).items():
             values[name] = share_begun(world.model, population, world.scale, min(cycle, last_onset))
     elif not world.model.learns:
         values |= dict.fromkeys(
-            ["learner_share", *(f"begun_by_{k}" for k in begun_by)], np.zeros(shape)
+            [*_share_names(job), *(f"begun_by_{k}" for k in begun_by)], np.zeros(shape)
         )
     for name, x in values.items():
         effect = name.removesuffix("_mean").removesuffix("_sd")
@@ -64,6 +62,12 @@ def true(job: HebbJob, numbers: Sequence[int], begun_by: Iterable[int] = ()) -> 
             x = np.where(np.ptp(x, axis=1, keepdims=True) == 0, x[:, :1], np.nan)
         values[name] = x if name == effect or same_scale(job, effect) else x * np.nan
     return values
+
+
+def _share_names(job: HebbJob) -> set[str]:
+    """What the true and the fitted model call their share of learners."""
+    both = (job.world.model, job.analysis.model)
+    return {model.members.share for model in both if model.members and model.learns}
 
 
 def same_scale(job: HebbJob, effect: str) -> bool:

@@ -5,17 +5,20 @@ from typing import Any
 
 from simkit.data import hebb as hebb_data
 from simkit.errors import InputError
-from simkit.hebb import comparison, models
+from simkit.exclusions import with_loaded_rule
+from simkit.hebb import models
 from simkit.hebb.analysis import CompareSettings, FitSettings, Selection
 from simkit.hebb.design import Design
 from simkit.hebb.estimation import check_priors, priors_of
+from simkit.hebb.results import with_loaded_code
 from simkit.hebb.truth import Truth, resolve
+from simkit.settings import split
 from simkit.study.grid import Cell
 from simkit.study.hebb_job import HebbJob, Method
 
 
 def build_all(cells: list[Cell], methods: list[Method], seed: int) -> list[HebbJob]:
-    varies = len({cell.design.get("cycles") for cell in cells}) > 1
+    varies = len({str(cell.design.get("cycles")) for cell in cells}) > 1
     if varies and methods[0] != "fit ranks" and not {"cycles", "pilot"} & cells[0].truth.keys():
         raise InputError(
             "The design varies cycles, so the truth needs `cycles` too: the length of experiment "
@@ -37,14 +40,12 @@ def _build(cell: Cell, method: Method, seed: int, generators: list[Any]) -> Hebb
     if "awareness" in cell.analysis:
         raise InputError("Simulated people report no awareness, so a study cannot analyse it.")
     analysis: Any = kind(**given)
+    analysis = with_loaded_rule(analysis) if method == "slopes" else with_loaded_code(analysis)
+    if unused & cell.analysis.keys():
+        _check_unused(cell.analysis)
     truth = dict(cell.truth)
-    if isinstance(analysis, FitSettings):
-        analysis = analysis.replace(model=models.find(analysis.model))
-        check_priors([analysis.model], analysis)
-        if "pilot" not in truth:
-            truth.setdefault("model", analysis.model)
-    elif isinstance(analysis, CompareSettings):
-        analysis = analysis.replace(models=comparison.candidates(analysis))
+    if isinstance(analysis, FitSettings) and "pilot" not in truth:
+        truth.setdefault("model", analysis.model)
     if method == "fit ranks":
         truth = {
             k: x for k, x in dict(analysis).items() if k in Truth.model_fields and k != "model"
@@ -65,10 +66,22 @@ def _build(cell: Cell, method: Method, seed: int, generators: list[Any]) -> Hebb
         raise InputError("analysis.group needs two or more [truth.groups.NAME].")
     if method != "slopes" and analysis.chance is None:
         analysis = analysis.replace(chance=design.chance)
+    if isinstance(analysis, FitSettings):
+        analysis.check_begun_by(1, design.cycles)
+    if method != "slopes":
+        analysis.check_chance(analysis.chance)
+    if analysis.sham and design.fillers < 2:
+        raise InputError("analysis.sham needs two fillers: one to stand in, and one to stay.")
     hebb_data.check_size(
         sum(design.sizes(list(world.values)).values()), design.cycles, design.fillers + 1
     )
     return HebbJob(method, design, world, analysis, seed)
+
+
+def _check_unused(section: dict[str, Any]) -> None:
+    """A setting that this cell's rule does not use must still be a valid one."""
+    fitting, comparing = split(section, FitSettings, CompareSettings)
+    check_priors([*map(models.find, [fitting.model, *comparing.models]), models.LAPSE], fitting)
 
 
 def _truth_names(reference: Any) -> set[str]:

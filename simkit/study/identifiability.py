@@ -29,16 +29,21 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
         "replications": over_cells(cells, map(status, records)),
         "tradeoffs": over_cells(cells, map(_tradeoffs, jobs, map(usable, records))),
     }
-    learnable = tables["summary"].groupby("parameter", sort=False).learnable.mean()
+    known = tables["summary"].dropna(subset="contraction").astype({"learnable": float})
+    learnable = known.groupby("parameter", sort=False).learnable.mean()
     parts = {
-        "The data identify" + ", in every cell" * (len(cells) > 1): learnable == 1,
+        f"The data identify{', in every cell with a result' if len(cells) > 1 else ''}": learnable
+        == 1,
         "Identified in some cells only": learnable.between(0, 1, "neither"),
         "Not identified": learnable == 0,
     }
-    answer = " ".join(
-        f"{text}: {', '.join(learnable.index[which])}."
-        for text, which in parts.items()
-        if which.any()
+    answer = (
+        " ".join(
+            f"{text}: {', '.join(learnable.index[which])}."
+            for text, which in parts.items()
+            if which.any()
+        )
+        or "No fit converged, so there is no answer."
     )
 
     def describe(page: "Page") -> None:
@@ -72,7 +77,7 @@ def _contraction(job: HebbJob, records: xr.Dataset) -> pd.DataFrame:
             found = metrics.mean(
                 "contraction", 1 - own.sd**2 / distribution(parameter, priors[parameter]).var()
             )
-            learnable = {"learnable": found["contraction"] >= LEARNABLE}
+            learnable = {"learnable": found["contraction"] >= LEARNABLE if len(own) else np.nan}
             rows.append(
                 {"parameter": name} | found | learnable | recovery.scored(own) | counts(records)
             )

@@ -7,13 +7,13 @@ from typing import Any
 import xarray as xr
 
 from simkit.category.truth import AGENTS
-from simkit.errors import InputError
-from simkit.fingerprints import plain
+from simkit.errors import InputError, TooLittleData
 from simkit.hebb.analysis import MODELS
+from simkit.settings import merged, plain
 from simkit.study import (
     benchmark,
     calibration,
-    category_job,
+    category_setup,
     decisions,
     grid,
     hebb_setup,
@@ -23,7 +23,7 @@ from simkit.study import (
     power,
     recovery,
 )
-from simkit.study.findings import Findings
+from simkit.study.findings import Findings, status, where, why_failed, with_failures
 from simkit.study.grid import Cell
 from simkit.study.plan import Plan
 from simkit.study.rule import Rule
@@ -59,25 +59,45 @@ class Prepared:
 
     def run(self, runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
         if self.plan:
-            return plan.solve(
-                self.plan, self.cells, self.jobs, self.rules, self.study.replications, runner
-            ), []
-        everything = runner.collect(self.wanted())
+            budget = self.study.replications
+            return plan.solve(self.plan, self.cells, self.jobs, self.rules, budget, runner), []
+        everything = runner.collect(self.wanted(), on_first=self._try_rules)
         records, nulls = everything[: len(self.jobs)], everything[len(self.jobs) :]
         if self.rules:
             return power.findings(self.cells, self.jobs, self.rules, records, nulls), records
-        return KINDS[self.study.paradigm, self.study.kind].findings(
-            self.cells, self.jobs, records
-        ), records
+        statuses = list(map(status, records))
+        for cell, table in zip(self.cells, statuses, strict=True):
+            if (table.error != "").all():
+                raise TooLittleData(f"Every replication{where(cell)} failed. {why_failed(table)}")
+        kind = KINDS[self.study.paradigm, self.study.kind]
+        found = kind.findings(self.cells, self.jobs, records)
+        return with_failures(found, self.cells, statuses), records
+
+    def narrowed(self, index: int, job: Any) -> "Prepared":
+        """One cell alone, as `job` carried it out."""
+        return Prepared(self.study, [self.cells[index]], [job], self.rules[index : index + 1])
+
+    def cautions(self) -> list[str]:
+        """What a reader of the answer must know about the simulated world."""
+        sentences = list(dict.fromkeys(text for job in self.jobs for text in job.cautions()))
+        if reasons := dict.fromkeys(text for job in self.jobs for text in job.extrapolations()):
+            sentences.append(f"This extrapolates: {'; '.join(reasons)}.")
+        return sentences
+
+    def _try_rules(self, job: Job, records: xr.Dataset) -> None:
+        """A faulty rule stops the run at its first results, not after its last."""
+        for own, rule in zip(self.jobs, self.rules, strict=False):
+            if own.key == job.key:
+                decisions.outcomes(rule, own, records)
 
     def settings(self) -> dict[str, Any]:
         """Every setting with its default filled in; one that varies is a list of its values."""
         settings = {
             name: getattr(self.study, name) for name in ("kind", "paradigm", "replications", "seed")
         }
-        settings |= _merged([job.settings() for job in self.jobs])
+        settings |= merged([job.settings() for job in self.jobs])
         if self.rules:
-            settings["decision"] = _merged(
+            settings["decision"] = merged(
                 [{"rule": rule.name} | plain(rule) for rule in self.rules]
             )
         if self.plan:
@@ -93,8 +113,9 @@ def prepare(study: Study, folder: Path) -> Prepared:
     if not decides and (study.paradigm, study.kind) not in KINDS:
         raise InputError(f"There is no {study.kind} study of the {study.paradigm} paradigm.")
     if "pilot" not in study.truth and study.kind in ("model-recovery", "benchmark"):
+        compared = study.analysis.get("models", MODELS)
         generators = (
-            {"model": list(study.analysis.get("models", MODELS))}
+            {"model": list(compared) if isinstance(compared, tuple) else compared}
             if study.paradigm == "hebb"
             else {"learners": list(AGENTS)}
         )
@@ -107,20 +128,10 @@ def prepare(study: Study, folder: Path) -> Prepared:
     if study.paradigm == "hebb":
         jobs: list[Any] = hebb_setup.build_all(cells, methods, study.seed)
     else:
-        jobs = [
-            category_job.build(cell, method, study.seed)
-            for cell, method in zip(cells, methods, strict=True)
-        ]
+        jobs = category_setup.build_all(cells, methods, study.seed)
+    rules = [rule.completed(job) for rule, job in zip(rules, jobs, strict=False)]
     for rule, job in zip(rules, jobs, strict=False):
         rule.check(job)
     return Prepared(
-        study, cells, jobs, rules, plan.build(study, folder) if study.kind == "plan" else None
+        study, cells, jobs, rules, plan.build(study, folder, jobs) if study.kind == "plan" else None
     )
-
-
-def _merged(values: list[Any]) -> Any:
-    if all(isinstance(value, dict) for value in values):
-        names = dict.fromkeys(name for value in values for name in value)
-        return {name: _merged([value[name] for value in values if name in value]) for name in names}
-    distinct = list({repr(value): value for value in values}.values())
-    return distinct[0] if len(distinct) == 1 else distinct

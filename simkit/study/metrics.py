@@ -14,9 +14,28 @@ def mean(name: str, values: Any) -> dict[str, float]:
     return {name: values.mean() if len(values) else np.nan, f"{name}_mcse": error}
 
 
+def proportion(name: str, values: Any) -> dict[str, float]:
+    """Of the ones and zeros that exist."""
+    known = np.isfinite(np.asarray(values, float))
+    return _never_exact(mean(name, values), known.sum())
+
+
+def pooled_proportion(name: str, successes: Any, totals: Any) -> dict[str, float]:
+    return _never_exact(ratio(name, successes, totals), np.sum(totals))
+
+
+def _never_exact(figures: dict[str, float], count: int) -> dict[str, float]:
+    """Where all agree, the error is what it would be had one of them gone the other way."""
+    (name, value), (error_name, error) = figures.items()
+    return {name: value, error_name: 1 / count if error == 0 else error}
+
+
 def root_mean_square(name: str, values: Any) -> dict[str, float]:
     square, error = mean(name, np.square(values)).values()
-    return {name: np.sqrt(square), f"{name}_mcse": error / (2 * np.sqrt(square)) if square else 0.0}
+    return {
+        name: np.sqrt(square),
+        f"{name}_mcse": error / (2 * np.sqrt(square)) if square else np.nan,
+    }
 
 
 def ratio(name: str, numerators: Any, denominators: Any) -> dict[str, float]:

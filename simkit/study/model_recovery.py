@@ -20,9 +20,10 @@ METHOD = "compare"
 
 def choices(records: xr.Dataset) -> pd.DataFrame:
     """Each replication's chosen model, and whether that is a claim of learning."""
-    ran = usable(records, unconverged_too=True)
+    ran = usable(records)
     chosen = ran.chosen.values.argmax(1)
-    columns = {"chosen": ran.model.values[chosen], "claimed": ran.learns.values[0][chosen] > 0}
+    claimed = ran.learns.values[np.arange(len(chosen)), chosen] > 0
+    columns = {"chosen": ran.model.values[chosen], "claimed": claimed}
     elpd = {f"elpd_{name}": ran.elpd.sel(model=name).values for name in ran.model.values}
     return status(records).join(
         pd.DataFrame(columns | elpd, ran.replication.values), on="replication"
@@ -34,11 +35,11 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
     summaries: list[list[dict[str, Any]]] = []
     for job, table, found in zip(jobs, each, records, strict=True):
         good = table[table.converged]
-        shared = metrics.mean("claimed", good.claimed) | counts(found)
+        shared = metrics.proportion("claimed", good.claimed) | counts(found)
         summaries.append(
             [
                 {"generating": job.world.model.name, "chosen": name}
-                | metrics.mean("share", good.chosen == name)
+                | metrics.proportion("share", good.chosen == name)
                 | shared
                 for name in found.model.values
             ]
@@ -49,8 +50,9 @@ def findings(cells: list[Cell], jobs: list[HebbJob], records: list[xr.Dataset]) 
         .query("generating == chosen")
         .groupby("generating", sort=False)
         .share.mean()
+        .dropna()
     )
-    answer = "No generating model was among those compared."
+    answer = "No generating model was among those compared, with fits that converged."
     if len(right):
         answer = (
             "How often the generating model was chosen: "

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from simkit.report.text import count
 from simkit.study import metrics, plots
-from simkit.study.decisions import in_words, outcomes
-from simkit.study.findings import Findings, cell_name, over_cells
+from simkit.study.decisions import in_words, outcomes, successes
+from simkit.study.findings import MAX_FAILED, Findings, over_cells, where, with_failures
 from simkit.study.grid import Cell
 from simkit.study.rule import Rule
 
@@ -17,8 +18,9 @@ if TYPE_CHECKING:
     from simkit.report.page import Page
 
 CAPTION = (
-    "Power is over converged fits, with a 95% Monte Carlo interval. true_effect is what this "
-    "design can show. false_positive_rate is the rule's rate when there is nothing to find."
+    "Power is over the replications that could be decided, with a 95% Monte Carlo interval. "
+    "true_effect is what this design can show. false_positive_rate is how often the rule says yes "
+    "when there is nothing to find."
 )
 DETAILS = (
     "power_if",
@@ -44,40 +46,31 @@ def findings(
 ) -> Findings:
     """`nulls` has the records of those cells whose rule has a null."""
     rows, each, null_records = [], [], iter(nulls)
-    for job, rule, found in zip(jobs, rules, records, strict=True):
+    twin_cells, twins = [], []
+    for cell, job, rule, found in zip(cells, jobs, rules, records, strict=True):
         table = outcomes(rule, job, found)
         row = rate(table) | _errors(job, rule, table)
         if null := rule.null(job):
-            decisions = outcomes(rule, null, next(null_records)).decision
-            table["decision_under_null"] = decisions
-            row |= metrics.mean("false_positive_rate", decisions) | {
-                "failed_under_null": int(decisions.isna().sum())
-            }
+            twin = outcomes(rule, null, next(null_records))
+            table["decision_under_null"] = twin.decision
+            row |= metrics.proportion("false_positive_rate", twin.decision)
+            row["failed_under_null"] = int(twin.decision.isna().sum())
+            if row["failed"] <= MAX_FAILED * len(table):  # or the cell is named anyway
+                twin_cells.append(cell)
+                twins.append(twin)
+        if "false_yes" in table:
+            row |= metrics.proportion("false_positive_rate", table.false_yes)
         row |= extras(job, found)
         rows.append([dict(sorted(row.items(), key=lambda item: item[0].startswith(DETAILS)))])
         each.append(table)
     summary = over_cells(cells, rows)
-
-    def sentence(index: int) -> str:
-        row, where = summary.iloc[index], cell_name(cells[index].axes)
-        return (
-            f"{row.power:.0%} (95% interval {row.lower:.0%} to {row.upper:.0%})"
-            + f" with {where}" * bool(where)
-        )
-
-    if summary.power.isna().all():
-        answer = f"No replication could be decided. {each[0].error.iloc[0]}"
-    elif len(cells) == 1:
-        answer = f"The power is {sentence(0)}."
-    elif summary.power.nunique(dropna=False) == 1:
-        answer = f"The power is {sentence(0)}, and the same in the other cells."
-    else:
-        answer = (
-            f"The lowest power is {sentence(summary.power.idxmin())}; the highest is "
-            f"{sentence(summary.power.idxmax())}."
-        )
     described = in_words(rules)
-    answer += f" The rule: {described}.{caution(jobs)}"
+    answer = f"{_answer(cells, summary)} The rule: {described}."
+    if any("false_yes" in table for table in each):
+        answer += (
+            " A yes counts as power only where it holds for fresh people too; false yeses came in "
+            f"up to {summary.false_positive_rate.max():.0%} of replications."
+        )
 
     def describe(page: "Page") -> None:
         page.heading("Power")
@@ -91,21 +84,42 @@ def findings(
         page.table(summary[columns + details], DETAILS_CAPTION)
 
     methods = (
-        f"Power is the share of converged replications in which {described}. Failed fits were "
-        "counted and never redrawn."
+        f"Power is the share of decided replications in which {described}. A replication that "
+        "failed, did not converge or gave no test was counted apart, and never redrawn."
     )
-    return Findings(
-        answer,
-        {"summary": summary, "replications": over_cells(cells, each)},
-        describe,
-        [methods, answer],
-    )
+    tables = {"summary": summary, "replications": over_cells(cells, each)}
+    whole = Findings(answer, tables, describe, [methods])
+    whole = with_failures(whole, twin_cells, twins, " of the twin with nothing to find")
+    return with_failures(whole, cells, each)
+
+
+def _answer(cells: list[Cell], summary: pd.DataFrame) -> str:
+    def figure(index: Any) -> str:
+        row = summary.loc[index]
+        text = f"{row.power:.0%} (95% interval {row.lower:.0%} to {row.upper:.0%})"
+        if row.failed > MAX_FAILED * row.replications:
+            text += (
+                f" in the {row.replications - row.failed:.0f} that were decided, and anywhere from "
+                f"{row.power_if_failed_no:.0%} to {row.power_if_failed_yes:.0%} in all"
+            )
+        return text + where(cells[index])
+
+    power = summary.power.dropna()
+    if power.empty:
+        return "No replication could be decided, so there is no power."
+    if len(power) == 1:
+        return f"The power is {figure(power.index[0])}."
+    if power.nunique() == 1:
+        others = count(len(power) - 1, "more cell")
+        return f"The power is {figure(power.index[0])}, and the same in {others}."
+    return f"The lowest power is {figure(power.idxmin())}; the highest is {figure(power.idxmax())}."
 
 
 def rate(table: pd.DataFrame) -> dict[str, Any]:
-    yes, decided, total = int(table.decision.sum()), int(table.decision.count()), len(table)
+    found = successes(table)
+    yes, decided, total = int(found.sum()), int(found.count()), len(table)
     lower, upper = metrics.wilson(yes, decided)
-    return metrics.mean("power", table.decision) | {
+    return metrics.proportion("power", found) | {
         "failed": total - decided,
         "lower": lower,
         "upper": upper,
@@ -124,28 +138,23 @@ def extras(job: Any, records: xr.Dataset) -> dict[str, Any]:
     return figures | {"extrapolates": bool(job.extrapolations())}
 
 
-def caution(jobs: list[Any]) -> str:
-    reasons = dict.fromkeys(reason for job in jobs for reason in job.extrapolations())
-    return f" This extrapolates: {'; '.join(reasons)}." if reasons else ""
-
-
 def _errors(job: Any, rule: Rule, table: pd.DataFrame) -> dict[str, float]:
     figures: dict[str, float] = {}
     if "against" in table:
-        figures |= metrics.mean("against", table.against) | metrics.mean(
+        figures |= metrics.proportion("against", table.against) | metrics.proportion(
             "undecided", 1 - table.against - table.decision
         )
     if "estimate" not in table:
         return figures
-    table["true_effect"] = rule.true_effect(
-        job, table.replication.to_numpy(), table.estimate.to_numpy()
-    )
+    if "true_effect" not in table:
+        numbers, estimates = table.replication.to_numpy(), table.estimate.to_numpy()
+        table["true_effect"] = rule.true_effect(job, numbers, estimates)
     true, estimate = table.true_effect - rule.zero(), table.estimate - rule.zero()
     found = (table.decision == 1) & (true.abs() > 1e-12)
     return (
         {"true_effect": table.true_effect.mean()}
         | figures
         | metrics.mean("estimate", table.estimate)
-        | metrics.mean("sign_error", (np.sign(estimate) != np.sign(true))[found])
+        | metrics.proportion("sign_error", (np.sign(estimate) != np.sign(true))[found])
         | metrics.ratio("exaggeration", estimate[found].abs(), true[found].abs())
     )

@@ -53,7 +53,7 @@ def scored(rows: pd.DataFrame) -> dict[str, float]:
         {"true": rows.true.mean()}
         | metrics.mean("bias", error)
         | metrics.root_mean_square("rmse", error)
-        | metrics.mean("coverage", covered)
+        | metrics.proportion("coverage", covered)
         | metrics.mean("width", rows.upper - rows.lower)
     )
 
@@ -148,10 +148,10 @@ def _individuals(job: HebbJob, records: xr.Dataset) -> list[dict[str, Any]]:
     p, learner = records.p_learner.values, records.true_learner.values
     people, called = np.isfinite(p).sum(1), p > 0.5
     measures = {
-        "sensitivity": metrics.ratio(
+        "sensitivity": metrics.pooled_proportion(
             "value", (called & (learner == 1)).sum(1), (learner == 1).sum(1)
         ),
-        "specificity": metrics.ratio(
+        "specificity": metrics.pooled_proportion(
             "value", (~called & (learner == 0)).sum(1), (learner == 0).sum(1)
         ),
         "brier_score": metrics.ratio("value", np.nansum((p - learner) ** 2, 1), people),
@@ -175,6 +175,8 @@ def _calibration(records: xr.Dataset) -> list[dict[str, Any]]:
         rows.append(
             {"from": BINS[index], "to": BINS[index + 1], "people": int(inside.sum())}
             | metrics.ratio("p_learner", np.where(inside, p, 0).sum(1), inside.sum(1))
-            | metrics.ratio("learners", np.where(inside, learner, 0).sum(1), inside.sum(1))
+            | metrics.pooled_proportion(
+                "learners", np.where(inside, learner, 0).sum(1), inside.sum(1)
+            )
         )
     return rows

@@ -1,4 +1,4 @@
-"""What a decision rule is: the yes or no that a power analysis counts."""
+"""What a decision rule is: the yes, no or undecided that a power analysis counts."""
 
 from typing import Annotated, Any, ClassVar
 
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from simkit.errors import InputError
 from simkit.settings import Settings
+from simkit.user_code import reporting
 
 Contrast = Annotated[list[str], Field(min_length=2, max_length=2)]
 Level = Annotated[float, Field(gt=0, lt=1)]
@@ -19,6 +20,7 @@ class Rule(Settings):
 
     name: ClassVar[str]
     analysis: ClassVar[str]
+    why_undecided: ClassVar[str] = "The quantity that the rule needs is undefined."
 
     @property
     def method(self) -> str:
@@ -28,9 +30,23 @@ class Rule(Settings):
     def check(self, job: Any) -> None:
         """Refuse, before any work is done, a rule that this job cannot serve."""
 
+    def completed(self, job: Any) -> "Rule":
+        """With the defaults that it takes from the job's analysis filled in."""
+        return self
+
+    def check_data(self, job: Any, trials: xr.Dataset) -> None:
+        """Refuse real trials that this rule cannot be applied to."""
+
     def decide(self, job: Any, records: xr.Dataset) -> pd.DataFrame:
-        """For each replication `decision`, and where they apply `estimate`, `against` and more."""
+        """For each replication `decision` (1, 0 or NaN), and maybe `estimate`, `against` and more.
+
+        The records hold only what a real experiment would observe.
+        """
         raise NotImplementedError
+
+    def judge(self, job: Any, records: xr.Dataset) -> pd.DataFrame | None:
+        """For a rule that has no twin: from the truth, whether a yes `would_be_false`."""
+        return None
 
     def true_effect(self, job: Any, numbers: np.ndarray, estimates: np.ndarray) -> np.ndarray:
         """For each replication. By default the mean estimate, which suits an unbiased one."""
@@ -68,13 +84,34 @@ class OwnRule(Rule):
 
     def decide(self, job: Any, records: xr.Dataset) -> pd.DataFrame:
         each = (records.isel(replication=i) for i in range(records.sizes["replication"]))
-        return pd.DataFrame({"decision": [bool(self.function(record)) for record in each]})
+        return pd.DataFrame({"decision": list(map(self._answer, each))})
+
+    def _answer(self, record: xr.Dataset) -> bool:
+        with reporting(f"The decision's function {self._name}"):
+            returned = self.function(record)
+            answer = np.asarray(returned)
+        if answer.dtype != bool or answer.size != 1:
+            shown = f"{answer.size} values" if answer.size != 1 else repr(answer.item())
+            raise InputError(
+                f"The decision's function {self._name} must return true or false, but returned "
+                f"{shown}. End it with a comparison, as in `return p < 0.05`."
+            )
+        return bool(answer.item())
+
+    @property
+    def _name(self) -> str:
+        return str(getattr(self.function, "__name__", "given"))
 
     def null(self, job: Any) -> Any:
         return job.without_effect(self.contrast[1]) if self.contrast else None
 
     def describe(self) -> str:
-        return f"the function {getattr(self.function, '__name__', 'given')} returns true"
+        return f"the function {self._name} returns true"
+
+
+def decided(met: Any, *evidence: Any) -> np.ndarray:
+    """1 or 0; but NaN where any of the evidence is, as a comparison with NaN says nothing."""
+    return np.where(np.isnan(np.array(evidence, float)).any(0), np.nan, np.asarray(met, float))
 
 
 def check_contrast(contrast: list[str] | None, levels: list[str]) -> None:

@@ -1,8 +1,8 @@
 """Simulate and analyse whichever replications are not stored yet."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
@@ -55,8 +55,15 @@ class Runner:
             numbers.setdefault(job.key, set()).update(some)
         return {key: sorted(some - self.store.done(key)) for key, some in numbers.items()}
 
-    def collect(self, wanted: Sequence[tuple[Job, list[int]]]) -> list[xr.Dataset]:
-        """The records of these replications of these jobs."""
+    def collect(
+        self,
+        wanted: Sequence[tuple[Job, list[int]]],
+        on_first: Callable[[Job, xr.Dataset], None] = lambda job, records: None,
+    ) -> list[xr.Dataset]:
+        """The records of these replications of these jobs.
+
+        `on_first` sees each job's first new records, and may stop the run by raising.
+        """
         jobs, missing = {job.key: job for job, _ in wanted}, self.missing(wanted)
         even = math.ceil(sum(map(len, missing.values())) / TASKS_WANTED)
         tasks = []
@@ -75,9 +82,13 @@ class Runner:
             client=self.client,
             progress=self.progress,
         )
-        for (key, numbers), chunk in finished:
-            self.store.add(key, chunk)
-            self.computed += len(numbers)
+        unseen = dict(jobs)
+        with closing(finished):
+            for (key, numbers), chunk in finished:
+                self.store.add(key, chunk)
+                self.computed += len(numbers)
+                if key in unseen:
+                    on_first(unseen.pop(key), chunk)
         return [self.store.get(job.key, numbers) for job, numbers in wanted]
 
 

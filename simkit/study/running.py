@@ -3,18 +3,17 @@
 import contextlib
 import json
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import filelock
 import xarray as xr
 
+from simkit.data.files import files_of
 from simkit.data.stacking import as_dataset
 from simkit.errors import InputError
-from simkit.fingerprints import plain
 from simkit.report.folder import ResultsFolder
 from simkit.report.text import command_line
+from simkit.settings import check_workers, plain
 from simkit.study import spec
 from simkit.study.findings import Findings
 from simkit.study.runner import Runner
@@ -27,7 +26,6 @@ TABLES = {
     "benchmark": ["states", "early", "tests"],
     "plan": ["search"],
 }
-MAX_FAILED = 0.1
 
 
 def run(
@@ -38,6 +36,7 @@ def run(
     scheduler: Any = None,
     progress: bool = True,
     dry_run: bool = False,
+    fresh: bool = False,
     replay: int | None = None,
     cell: int | None = None,
     data: Any = None,
@@ -45,10 +44,11 @@ def run(
 ) -> xr.DataTree:
     """Run a study, or what is left of it if `output` already holds some replications.
 
-    `scheduler` is the address of a Dask scheduler, or a `Client`. Instead of running the study,
-    `dry_run` estimates its time and memory; `replay` repeats that one replication and exports its
-    data; and `data` applies its analysis and decision to real trials, read with `reading`. The
-    last two take a `cell` of the grid, counted from 1.
+    `scheduler` is the address of a Dask scheduler, or a `Client`. `fresh` discards the replications
+    that were kept. Instead of running the study, `dry_run` tries it and estimates its time and
+    memory; `replay` repeats that one replication and exports its data; and `data` applies its
+    analysis and decision to real trials, read with `reading`. The last two take a `cell` of the
+    grid, counted from 1.
     """
     if dry_run + (replay is not None) + (data is not None) > 1:
         raise InputError("Choose one of --dry-run, --replay and --data.")
@@ -60,42 +60,55 @@ def run(
         raise InputError("--cell goes with --replay or --data.")
     if workers is not None and scheduler is not None:
         raise InputError("Give --workers or --scheduler, not both.")
+    is_single = replay is not None or data is not None
+    if fresh and is_single:
+        raise InputError("--fresh goes with a whole study, not with --replay or --data.")
+    check_workers(workers)
     source = study
     home = Path.cwd() if isinstance(study, Study) else Path(study).absolute().parent
     study = study if isinstance(study, Study) else spec.load(Path(study))
-    path = None if output is None else Path(output)
-    tables = ["summary", *TABLES.get(study.kind, ())]
-    if path and (replay is not None or data is not None):
-        # A folder of its own, so that the study's results stay as they are.
-        path /= "data" if replay is None else f"replay-{cell or 1}-{replay}"
-        tables = ["decision", "trials"]
-    folder = ResultsFolder(path, "run", [*tables, "replications"], "results.nc") if path else None
+    folder, store = None, Store(None)
+    if output is not None:
+        path, tables = Path(output), ["summary", *TABLES.get(study.kind, ())]
+        if not (fresh and dry_run):
+            store = Store(path / "chunks", read_only=is_single)
+        if is_single:
+            # A folder of its own, so that the study's results stay as they are.
+            path /= "data" if replay is None else f"replay-{cell or 1}-{replay}"
+            tables = ["decision", "trials"]
+        folder = ResultsFolder(path, "run", [*tables, "replications"], "results.nc", files_of(data))
 
     from simkit.study import forecast, kinds, reports, single
 
     prepared = kinds.prepare(study, home)
-    runner = Runner(Store(path / "chunks" if path else None), workers, progress=progress)
+    runner = Runner(store, workers, progress=progress)
     if dry_run:
-        return _result(study, prepared.settings(), forecast.forecast(prepared, runner), [])
-    with _locked(path), _connected(scheduler) as runner.client:
+        found = _with_cautions(forecast.forecast(prepared, runner), prepared.cautions())
+        return _result(study, prepared.settings(), found, [])
+    with contextlib.ExitStack() as stack:
+        if folder and not is_single:
+            stack.enter_context(folder.locked())
+        runner.client = stack.enter_context(_connected(scheduler))
+        if fresh:
+            store.clear()
         if replay is not None:
-            found, records = single.replay(prepared, cell, replay)
+            prepared, found, records = single.replay(prepared, cell, replay, runner)
         elif data is not None:
-            found, records = single.decide(prepared, cell, data, reading)
+            prepared, found, records = single.decide(prepared, cell, data, reading)
         else:
             found, records = prepared.run(runner)
+            found = _with_cautions(found, prepared.cautions())
         result = _result(study, prepared.settings(), found, records)
         if folder:
             line = _to_reproduce(source, output, replay=replay, cell=cell, data=data, **reading)
-            report = partial(reports.report, prepared, result, found, line)
-            folder.save(
-                result,
-                found.tables,
-                report,
-                converged=bool(result.attrs["converged"]),
-                computed=runner.computed,
-            )
+            report = reports.report(prepared, result, found, line, is_single)
+            about = {"converged": found.reliable, "computed": runner.computed}
+            folder.save(result, found.tables, report, **about)
     return result
+
+
+def _with_cautions(found: Findings, cautions: list[str]) -> Findings:
+    return found._replace(answer=" ".join([found.answer, *cautions]))
 
 
 def _to_reproduce(study: Study | str | Path, output: Any, data: Any, **options: Any) -> str:
@@ -112,16 +125,12 @@ def _result(
 ) -> xr.DataTree:
     nodes = {name: as_dataset(table) for name, table in found.tables.items()}
     nodes |= {f"records/{number}": one for number, one in enumerate(records, 1)}
-    result, answer, failed = xr.DataTree.from_dict(nodes), found.answer, 0.0
-    if "replications" in found.tables:
-        lost = ~found.tables["replications"].converged.astype(bool)
-        failed = lost.mean()
-        if len(lost) > 1 and lost.any():
-            answer += f" {lost.sum():,} of {len(lost):,} replications failed or did not converge."
+    result = xr.DataTree.from_dict(nodes)
     result.attrs = {
-        "answer": answer,
+        "answer": found.answer,
+        "notes": found.notes,
         "main_table": next(iter(found.tables)),
-        "converged": int(failed <= MAX_FAILED),
+        "converged": int(found.reliable),
         "kind": study.kind,
         "paradigm": study.paradigm,
         "seed": str(study.seed),
@@ -129,21 +138,6 @@ def _result(
         "settings": json.dumps(settings),
     }
     return result
-
-
-@contextlib.contextmanager
-def _locked(path: Path | None) -> Iterator[None]:
-    """The system drops the lock when its process dies, however it dies."""
-    with contextlib.ExitStack() as stack:
-        if path:
-            (path / ".simkit").mkdir(parents=True, exist_ok=True)
-            try:
-                stack.enter_context(filelock.FileLock(path / ".simkit" / "run.lock", timeout=0))
-            except filelock.Timeout:
-                raise InputError(
-                    f"Another run is using {path}. Wait for it, or choose another -o."
-                ) from None
-        yield
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ whose error falls with the root of N. The posterior of (N*, slope) is kept on a 
 of replications goes to where N* probably lies.
 """
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -26,10 +27,26 @@ class Search:
     high: int
     target: float
     results: dict[int, list[bool]] = field(default_factory=dict)
+    undecided: Counter[int] = field(default_factory=Counter)  # neither yeses nor noes
 
     @property
     def spent(self) -> int:
-        return sum(map(len, self.results.values()))
+        return sum(map(len, self.results.values())) + self.undecided.total()
+
+    def add(self, size: int, outcomes: np.ndarray) -> None:
+        """Each outcome is 1, 0 or NaN."""
+        self.results.setdefault(size, []).extend(outcomes[~np.isnan(outcomes)] == 1)
+        self.undecided[size] += int(np.isnan(outcomes).sum())
+
+    def undecided_near_answer(self) -> float:
+        """The share of the replications that bear on the answer which gave none."""
+        if not any(self.results.values()):
+            return 1.0
+        sizes = np.array(list(self.results))
+        weight = _bearing(sizes, np.clip(self.quantiles(0.5)[0], self.low, self.high))
+        undecided = np.array([self.undecided[size] for size in sizes])
+        decided = np.array(list(map(len, self.results.values())))
+        return float(weight @ undecided / (weight @ (undecided + decided) + 1e-300))
 
     def next_sizes(self) -> list[tuple[int, int]]:
         """Where to spend how many replications; nowhere, once the answer is surely out of range."""
@@ -38,6 +55,8 @@ class Search:
                 (self._rung(n), OPENING_REPLICATIONS)
                 for n in np.geomspace(self.low, self.high, OPENING_SIZES)
             ]
+        if not any(self.results.values()):
+            return []
         surely_above, first, second, surely_below = self.quantiles(1 - SURE, 0.3, 0.7, SURE)
         # Only results at the edge itself may end the search, and not a curve drawn out to it.
         for edge, beyond in (
@@ -60,7 +79,7 @@ class Search:
         for _ in range(3):
             cumulative = softmax(each @ weight + SLOPE_PRIOR[:, None]).sum(0).cumsum()
             centre = np.clip(np.interp(0.5, cumulative, answers), self.low, self.high)
-            weight = np.exp(-0.5 * (np.log(sizes / centre) / REACH) ** 4)
+            weight = _bearing(sizes, centre)
         return np.interp(levels, cumulative, answers)
 
     def _rung(self, size: float) -> int:
@@ -69,3 +88,7 @@ class Search:
         return int(
             np.clip(round(LADDER ** round(np.log(size) / np.log(LADDER))), self.low, self.high)
         )
+
+
+def _bearing(sizes: np.ndarray, answer: float) -> np.ndarray:
+    return np.exp(-0.5 * (np.log(sizes / answer) / REACH) ** 4)

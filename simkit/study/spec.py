@@ -1,5 +1,6 @@
 """What a study is, and how it is read from a file."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,6 +11,10 @@ from simkit.errors import InputError
 from simkit.settings import Settings
 
 MAX_REPLICATIONS = 100_000
+BACKSLASH = (
+    "Within double quotes, TOML takes a backslash for an escape. Write a path with forward "
+    "slashes, or put it in single quotes."
+)
 
 Section = Annotated[
     dict[str, Any],
@@ -41,6 +46,15 @@ class Study(Settings):
 
 def load(path: Path) -> Study:
     try:
-        return Study(**tomllib.loads(path.read_text("utf-8-sig")))
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+        text = path.read_text("utf-8-sig")
+    except (OSError, UnicodeError) as error:
         raise InputError(f"Cannot read the study {path}: {error}.") from None
+    # Even where it parses: "pilots\\new" holds a line break.
+    if found := re.search(r'^\s*(pilot|\S+\.pilot)\s*=\s*"[^"\n]*?(?<!\\)\\(?![\\u])', text, re.M):
+        line = text.count("\n", 0, found.end()) + 1
+        raise InputError(f"Cannot read the study {path}, line {line}. {BACKSLASH}")
+    try:
+        return Study(**tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        hint = f" {BACKSLASH}" if "\\" in text else ""
+        raise InputError(f"Cannot read the study {path}: {error}.{hint}") from None

@@ -1,6 +1,7 @@
 """Finished replications, kept under a hash of everything that determines them."""
 
 import hashlib
+import re
 from pathlib import Path
 
 import xarray as xr
@@ -10,10 +11,10 @@ from simkit.data.stacking import stack
 
 
 class Store:
-    """Without a folder, results last only as long as this object."""
+    """Without a folder, or if it is `read_only`, new results last only as long as this object."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path | None, read_only: bool = False) -> None:
+        self._folder, self._read_only = folder, read_only
         self._chunks: dict[str, list[xr.Dataset]] = {}
 
     def done(self, key: str) -> set[int]:
@@ -21,7 +22,7 @@ class Store:
 
     def add(self, key: str, chunk: xr.Dataset) -> None:
         self._of(key).append(chunk)
-        if self._folder:
+        if self._folder and not self._read_only:
             content, numbers = stored.to_bytes(chunk), chunk.replication.values
             name = f"{numbers[0]}-{numbers[-1]}-{_checksum(content)}.nc"
             outputs.write_atomically(self._folder / key / name, content)
@@ -30,6 +31,11 @@ class Store:
         whole = stack(self._of(key), "replication").drop_duplicates("replication")
         self._chunks[key] = [whole]
         return whole.sel(replication=numbers).drop_attrs()
+
+    def clear(self) -> None:
+        for file in self._folder.glob("*/*.nc") if self._folder else ():
+            if re.fullmatch(r"\d+-\d+-[0-9a-f]{12}", file.stem):
+                file.unlink()
 
     def _of(self, key: str) -> list[xr.Dataset]:
         if key not in self._chunks:

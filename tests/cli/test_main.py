@@ -62,6 +62,9 @@ def test_groups_from_the_command_line():
         ("simulate hebb -o bad.csv", "did not write it"),
         ("datasets page2007 -o x.csv", "Did you mean 'page2006'"),
         ("init power -o bad.csv", "exists"),
+        ("fit bad.csv -o out --workers 0", "workers must be from 1"),
+        (f"analyze bad.csv -o out --block-size {10**20}", "the limit is"),
+        (f"simulate hebb -o x.csv --replications {10**20}", "over the limit"),
     ],
 )
 def test_bad_input_exits_with_2_and_leaves_nothing(tmp_path, capsys, text, message):

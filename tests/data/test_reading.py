@@ -288,15 +288,3 @@ def test_formulas_stay_text_in_a_csv():
         "'-a,-1.5",
         "plain,-1.5",
     ]
-
-
-def test_only_simkits_own_unedited_files_are_replaced(tmp_path):
-    outputs.write(tmp_path, {"a.csv": b"1", "b.csv": b"1"}, "fit")
-    outputs.write(tmp_path, {"c.csv": b"1"}, "simulate")
-    outputs.write(tmp_path, {"a.csv": b"2"}, "fit", stale=["b.csv", "c.csv"])
-    assert {path.name for path in tmp_path.glob("*.csv")} == {"a.csv", "c.csv"}
-    for name in ("a.csv", "theirs.csv"):
-        (tmp_path / name).write_bytes(b"mine")
-        with pytest.raises(InputError, match="did not write it"):
-            outputs.write(tmp_path, {name: b"3"}, "fit")
-        assert (tmp_path / name).read_bytes() == b"mine"

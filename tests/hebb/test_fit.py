@@ -9,6 +9,7 @@ import xarray as xr
 from scipy import integrate, stats
 
 import simkit
+from experiments.awareness_coverage import coverage
 from simkit import InputError, compiling
 from simkit.data.hebb import to_table
 from simkit.hebb import Design, Truth, models
@@ -171,6 +172,7 @@ def grouped(tmp_path_factory):
         likelihood="binomial",
         group="group",
         awareness="noticed",
+        awareness_is="cycle",
         min_ess=2000,
     )
     return trials, result, simkit.table(result, "contrasts").set_index("quantity")
@@ -303,3 +305,11 @@ def test_nuts_gives_the_same_posterior():
     )
     error = np.sqrt(ours.sd**2 / ours.ess_bulk + nuts.sd**2 / nuts.ess_bulk)
     assert ((ours["mean"] - nuts["mean"]).abs() < 4 * error).all()
+
+
+@pytest.mark.parametrize("noise", [1.5, np.inf])
+def test_awareness_intervals_cover_the_true_correlation(noise):
+    design, truth = Design(participants=48, **SMALL), Truth(item_correlation=0, baseline_mean=-0.5)
+    found = coverage(design, truth, noise, 12, likelihood="binomial")
+    assert stats.binomtest(found["covered"], found["of"], 0.95, alternative="less").pvalue > 1e-3
+    assert found["width"] < 1.3  # of a range of 2

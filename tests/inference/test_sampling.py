@@ -36,7 +36,7 @@ def test_matches_quadrature_for_each_dataset_of_a_batch(sampler, width):
     posteriors = dict(drive(fits, width))
     for number, y in enumerate(datasets):
         found = posteriors[number]
-        assert found.diagnostics.converged
+        assert found.converged
         for draws, ess, exact in zip(
             found.population.values(), found.diagnostics.ess_bulk, exact_means(y), strict=True
         ):
@@ -49,6 +49,7 @@ def test_runs_on_until_the_wanted_sample_size_or_the_cap():
     fits = [sample(MODEL, problem_of(y), rng, min_ess=8000, max_draws=cap) for cap in (None, 300)]
     long, capped = dict(drive(fits, 1)).values()
     assert long.diagnostics.min_ess >= 8000
+    assert (long.converged, capped.converged) == (True, False)
     assert capped.population["level_sd"].shape[1] < 330
     assert len(long.kept.member) == len(capped.kept.member) == 1000
 
@@ -63,6 +64,6 @@ def test_no_move_takes_an_sd_below_its_floor(monkeypatch):
 
 def test_chains_that_disagree_or_crawl_have_not_converged():
     draws = np.random.default_rng(0).normal(size=(1, 4, 1000))
-    assert diagnose(draws).converged
-    assert not diagnose(draws + np.array([0, 0, 0, 0.6])[:, None]).converged
-    assert not diagnose(draws[..., :60]).converged
+    assert diagnose(draws).meet(400)
+    assert not diagnose(draws + np.array([0, 0, 0, 0.6])[:, None]).meet(400)
+    assert not diagnose(draws[..., :60]).meet(400)

@@ -195,7 +195,7 @@ def test_a_shortened_session_loses_learners_and_detects_less():
     )
     assert rows.power[0] < rows.power[1]
     assert rows.learners_lost[0] > 0.1 > rows.learners_lost[1] == 0
-    assert (rows.false_positive_rate == 0).all()
+    assert rows.power[0] == 0  # on fresh people, 40 trials fall well short of the criterion
 
 
 def searched(power_at, budget, rng):

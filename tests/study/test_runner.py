@@ -17,7 +17,6 @@ from distributed import Client, LocalCluster
 
 import simkit
 from simkit import InputError, Study
-from simkit.fingerprints import fingerprint
 
 STUDY = Study(
     kind="power",
@@ -108,7 +107,7 @@ def test_dask_gives_the_same_results_though_a_worker_is_lost(tmp_path, unbroken)
         "n_workers": 2,
         "threads_per_worker": 1,
         "host": "127.0.0.1",
-        "dashboard_address": None,
+        "dashboard_address": "127.0.0.1:0",
         "silence_logs": 50,
     }
     with LocalCluster(**options) as cluster, Client(cluster) as client:
@@ -136,19 +135,6 @@ def test_a_dry_run_writes_nothing(tmp_path):
     result = simkit.run(STUDY, tmp_path / "out", dry_run=True)
     assert "150 replications left" in result.attrs["answer"]
     assert not (tmp_path / "out").exists()
-
-
-def test_editing_a_users_function_or_what_it_uses_changes_the_hash():
-    def defined(limit, comparison):
-        names = {"__name__": "__main__"}
-        exec(
-            f"LIMIT = {limit}\ndef low(x): return x {comparison} LIMIT\ndef rule(x): return low(x)",
-            names,
-        )
-        return fingerprint(names["rule"])
-
-    assert defined(1, "<") == defined(1, "<")
-    assert len({defined(1, "<"), defined(2, "<"), defined(1, ">")}) == 3
 
 
 @pytest.mark.parametrize(

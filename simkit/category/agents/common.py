@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import jax
 import numpy as np
 from jax import Array
 from scipy.special import expit, logit
@@ -38,3 +39,9 @@ class Policy(NamedTuple):
 
 def varied(median: float, logits: np.ndarray) -> np.ndarray:
     return expit(logit(median) + logits)
+
+
+def uniform(key: Array, shape: tuple[int, ...]) -> Array:
+    """The same numbers whatever the user's JAX settings are."""
+    with jax.threefry_partitionable(True):
+        return jax.random.uniform(key, shape, np.float32)

@@ -18,6 +18,7 @@ from simkit.category.agents.common import (
     Person,
     Policy,
     Session,
+    uniform,
     varied,
 )
 from simkit.category.task import DIRECTION, FEATURES, IS_TARGET, KINDS
@@ -72,8 +73,8 @@ def play(traits: dict[str, Array], session: Session) -> Policy:
     target = jnp.asarray(IS_TARGET)[session.configuration, session.kind]
 
     def for_person(key: Array, cumulative: Array) -> tuple[Array, Array]:
-        uniform = jax.random.uniform(key, (trials + 1, CANDIDATES + 1))
-        return jnp.searchsorted(cumulative, uniform[:, 1:], method="scan_unrolled"), uniform[1:, 0]
+        drawn = uniform(key, (trials + 1, CANDIDATES + 1))
+        return jnp.searchsorted(cumulative, drawn[:, 1:], method="scan_unrolled"), drawn[1:, 0]
 
     candidates, chance = jax.vmap(for_person, out_axes=-1)(session.key, traits["cumulative"])
     replacement = candidates[1:, -1]

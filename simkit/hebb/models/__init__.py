@@ -24,3 +24,7 @@ def find(reference: Any) -> Model:
     if not isinstance(model, Model):
         raise InputError(f"{reference!r} is not a simkit.hebb.Model.")
     return model
+
+
+def is_built_in(model: Model) -> bool:
+    return BUILT_IN.get(model.name) == model
