@@ -5,7 +5,7 @@ import time
 from distributed import LocalCluster
 
 import simkit
-from simkit.parallel import ONE_CORE
+from simkit.parallel import WORKER_ENVIRONMENT
 
 REPLICATIONS = 60
 
@@ -30,7 +30,7 @@ def measured(name, **where):
 
 if __name__ == "__main__":
     runs = [measured(f"{n} local", workers=n) for n in (1, 2)]
-    options = {"host": "127.0.0.1", "dashboard_address": None, "env": ONE_CORE}
+    options = {"host": "127.0.0.1", "dashboard_address": None, "env": WORKER_ENVIRONMENT}
     for n in (1, 2):
         with LocalCluster(n_workers=n, threads_per_worker=1, **options) as cluster:
             runs.append(measured(f"{n} on Dask", scheduler=cluster.scheduler_address))

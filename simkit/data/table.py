@@ -221,6 +221,8 @@ class Table:
         parsed = np.empty(len(distinct), dtype)
         for code, value in enumerate(distinct):
             text = _text(value)
+            if "\0" in text:
+                self._fail(codes == code, name, "holds a null character", "Is the file damaged?")
             if text == UNCALCULATED:
                 remedy = "Open the workbook in a spreadsheet program, and save it again."
                 self._fail(codes == code, name, "has no value", remedy)
