@@ -12,7 +12,7 @@ from simkit.data.reading import MAX_ROWS
 from simkit.errors import InputError
 
 HEADER_WITHIN = 100  # rows
-CELLS_AT_ONCE = 500_000  # as Python strings, which take many times their size in the file
+ROWS_AT_ONCE = 300  # more would wake Python's garbage collector, and triple the time
 
 Row = tuple[int, list[str]]  # its number, as a spreadsheet counts, and its cells
 
@@ -87,10 +87,10 @@ def _frame(label: str, rows: Iterator[Row], header: list[str]) -> pd.DataFrame:
     """A few rows at a time, keeping one copy of each distinct text."""
     named = {name: header.index(name) for name in header if name}
     numbers, parts = [np.zeros(0, int)], [np.zeros((0, len(named)), object)]
-    while some := list(itertools.islice(rows, CELLS_AT_ONCE // len(header) + 1)):
+    while some := list(itertools.islice(rows, ROWS_AT_ONCE)):
         cells = np.array([row for _, row in some], object)[:, list(named.values())]
         codes, distinct = pd.factorize(cells.ravel())
         parts.append(distinct[codes].reshape(cells.shape))
         numbers.append(np.array([number for number, _ in some]))
-        check_length(label, sum(map(len, numbers)))
+        check_length(label, (len(numbers) - 2) * ROWS_AT_ONCE + len(some))
     return pd.DataFrame(np.concatenate(parts), np.concatenate(numbers), list(named), object)
