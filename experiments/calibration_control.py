@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 
 import simkit
-from simkit.inference import population_moves
+from simkit.inference.blocked import population_moves
 
 population_moves.carry_jacobian = lambda old, new: 0.0
 

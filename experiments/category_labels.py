@@ -6,10 +6,10 @@ import numpy as np
 
 import simkit
 from simkit.category import Design, Truth
-from simkit.category.analysis import Analysis
 from simkit.category.pipeline import Pipeline
+from simkit.category.reading.table import trials_dataset
+from simkit.category.settings import AnalyzeSettings
 from simkit.category.truth import AGENTS
-from simkit.data.category import trials_dataset
 
 PEOPLE, TRIALS, SEED = 10_000, 240, 1
 rng = np.random.default_rng(SEED)
@@ -17,7 +17,7 @@ rng = np.random.default_rng(SEED)
 
 def pipeline(target, response):
     names = [f"p{number}" for number in range(len(target))]
-    return Pipeline(trials_dataset(target, response, names), Analysis(), SEED)
+    return Pipeline(trials_dataset(target, response, names), AnalyzeSettings(), SEED)
 
 
 def with_accuracy(accuracy, people):
@@ -32,7 +32,7 @@ def errors(label, truth):
 
 for kind in AGENTS:
     trials = simkit.simulate(Design(participants=PEOPLE), Truth(learners=kind), seed=SEED)
-    run = Pipeline(trials, Analysis(derive_label=True), SEED)
+    run = Pipeline(trials, AnalyzeSettings(derive_label=True), SEED)
     accuracy = (run.trials.true_sensitivity + run.trials.true_specificity).values[:, -1] / 2
     print(kind, "by the last stage:", errors(run.label, run.trials.learner.values == 1))
     print(kind, "by the definition:", errors(run.label, accuracy >= 0.85))

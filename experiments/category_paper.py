@@ -9,9 +9,9 @@ import pandas as pd
 
 import simkit
 from simkit.category import Design, Truth
-from simkit.category.analysis import Analysis
 from simkit.category.pipeline import Pipeline
-from simkit.data.stacking import replications_of
+from simkit.category.settings import AnalyzeSettings
+from simkit.results.stacking import replications_of
 
 PUBLISHED = {
     "learners, of 76": 62,
@@ -31,7 +31,7 @@ PUBLISHED = {
 
 
 def figures(trials, number, seed):
-    run = Pipeline(trials, Analysis(classifiers=["catboost"]), seed, number)
+    run = Pipeline(trials, AnalyzeSettings(classifiers=["catboost"]), seed, number)
     found = [float(trials.learner.sum()), float(trials.learner[trials.button == "left"].sum())]
     for states in run.gaussian:
         found += list(

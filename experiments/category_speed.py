@@ -11,8 +11,8 @@ from scipy import stats
 
 import simkit
 from simkit.category import Design, Truth
-from simkit.category.analysis import Analysis
 from simkit.category.pipeline import Pipeline
+from simkit.category.settings import AnalyzeSettings
 from simkit.category.truth import AGENTS
 
 PRESETS = ("fast", "paper")
@@ -49,7 +49,7 @@ def accuracy():
 def speed():
     trials, taken = simkit.simulate(Design(), seed=21), {}
     for preset in PRESETS:
-        run = Pipeline(trials, Analysis(classifiers=["catboost"], preset=preset), 0)
+        run = Pipeline(trials, AnalyzeSettings(classifiers=["catboost"], preset=preset), 0)
         taken[preset] = seconds(run.detection)
     print(
         f"fast {taken['fast']:.2f} s, paper {taken['paper']:.1f} s: "

@@ -4,7 +4,7 @@ import time
 
 import simkit
 from simkit.hebb import Design
-from simkit.hebb.analysis import MODELS
+from simkit.hebb.settings import COMPARED
 
 batch = simkit.simulate(Design(), replications=3, seed=5)
 options = {"workers": 1, "progress": False}
@@ -12,7 +12,7 @@ simkit.compare(batch.isel(replication=[0]), **options)  # compiles
 batch = batch.isel(replication=slice(1, None))
 
 start = time.process_time()
-for model in MODELS:
+for model in COMPARED:
     simkit.fit(batch, model=model, **options)
 middle = time.process_time()
 simkit.compare(batch, **options)

@@ -15,8 +15,8 @@ from simkit.category import Design, Truth
 MEGABYTES = 70
 READ = """
 import resource, sys, time
-from simkit.data import {0}
-from simkit.data.reading import {1}
+from simkit.{0}.reading import table as {0}
+from simkit.{0}.reading.options import {1}
 start = time.perf_counter()
 {0}.read(sys.argv[1], {1}())
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
@@ -39,7 +39,8 @@ def analyze_costs(folder):
         line = [sys.executable, "-m", "simkit", "analyze", file, "-o", file.with_suffix("")]
         command = seconds(subprocess.run, line, check=True, capture_output=True)
         print(
-            f"{people} x {trials}: Python {seconds(simkit.analyze, file):.1f} s, command {command:.1f} s"
+            f"{people} x {trials}: Python {seconds(simkit.analyze, file):.1f} s, command "
+            f"{command:.1f} s"
         )
 
 

@@ -5,7 +5,7 @@ import time
 from distributed import LocalCluster
 
 import simkit
-from simkit.parallel import WORKER_ENVIRONMENT
+from simkit.compute.workers import WORKER_ENVIRONMENT
 
 REPLICATIONS = 60
 

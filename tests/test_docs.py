@@ -53,6 +53,10 @@ def test_own_model(follow):
     limit = simkit.table(names["fit"], "population").set_index("parameter").loc["limit_mean"]
     assert abs(limit["mean"] - 2) < 3.5 * limit.sd
     assert simkit.table(names["comparison"], "comparison").model[0] == "saturating"
+    blanks = (
+        simkit.table(names["with_blanks"], "population").set_index("parameter").loc["blank_rate"]
+    )
+    assert abs(blanks["mean"] - 0.1) < 3.5 * blanks.sd < 0.05
     assert "limit_sd" in set(pd.read_csv("recovery/summary.csv").parameter)
 
 

@@ -5,11 +5,11 @@ import sys
 import time
 
 import simkit
-import simkit.hebb.results  # now, so that no import is timed
-from simkit.clock import Stopwatch
-from simkit.data.hebb import read
-from simkit.data.reading import HebbReading
+import simkit.hebb.analyses  # now, so that no import is timed
+from simkit.compute.clock import Stopwatch
 from simkit.hebb import Design, Truth
+from simkit.hebb.reading.options import HebbReading
+from simkit.hebb.reading.table import read
 
 
 def main(datasets, seed, file=None, design=(), truth=(), **settings):

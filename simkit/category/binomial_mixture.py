@@ -22,7 +22,8 @@ def binomial_states(
         belongs = softmax(distinct @ np.log([rate, 1 - rate]) + np.log(weight), axis=1)
         # A sliver of a trial each way keeps every logarithm finite.
         hits, misses = (distinct * times[:, None]).T @ belongs + 1e-3
-        before, rate = rate, hits / (hits + misses)
+        before = rate
+        rate = hits / (hits + misses)
         weight = (times @ belongs + 1e-3) / (times.sum() + 1e-3 * count)
         if np.abs(rate - before).max() < TOLERANCE:
             break

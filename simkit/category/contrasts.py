@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from simkit.category.analysis import Period
+from simkit.base.errors import TooLittleData
 from simkit.category.performance import COEFFICIENTS, mean_of
-from simkit.data.table import levels
-from simkit.errors import TooLittleData
+from simkit.category.settings import Period
+from simkit.tables.table import levels
 
 PERIODS = get_args(Period)
 MIN_PEOPLE = 3  # in each group
@@ -85,7 +85,8 @@ def pairwise(values: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
 
 def mann_whitney(a: np.ndarray, b: np.ndarray) -> tuple[float, float, float]:
     """U, the rank-biserial correlation and the two-sided p."""
-    pairs, smaller = len(a) * len(b), min(len(a), len(b))
+    pairs = len(a) * len(b)
+    smaller = min(len(a), len(b))
     if not np.ptp(np.r_[a, b]):
         return pairs / 2, 0.0, 1.0
     u, p = stats.mannwhitneyu(a, b, method="asymptotic")
@@ -101,7 +102,8 @@ def _by_permutation(a: np.ndarray, b: np.ndarray) -> float:
     ways[0, 0] = 1
     for rank in ranks:
         ways[1:, rank:] += ways[:-1, :-rank].copy()
-    observed, sums = ranks[: len(a)].sum(), ways[-1] / ways[-1].sum()
+    observed = ranks[: len(a)].sum()
+    sums = ways[-1] / ways[-1].sum()
     return float(min(1, 2 * sums[: observed + 1].sum(), 2 * sums[observed:].sum()))
 
 

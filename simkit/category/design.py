@@ -5,16 +5,16 @@ from typing import Annotated, Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from simkit.data.reading import MAX_TRIALS
-from simkit.errors import InputError, unknown
-from simkit.sample import Sample
+from simkit.base.errors import InputError, refuse_unknown
+from simkit.base.limits import MAX_TRIALS
+from simkit.experiment.design import BaseDesign
 
 # The target is short/up, short/down, long/up or long/down; and answered with either button.
 CELLS = [f"{configuration}-{button}" for configuration in "1234" for button in ("left", "right")]
 PUBLISHED_CELLS = (10, 10, 8, 11, 9, 9, 8, 11)  # Abolfazli et al. (2020), Table 3
 
 
-class Design(Sample):
+class Design(BaseDesign):
     usual_size: ClassVar[int] = 76
 
     trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] = 240
@@ -29,10 +29,13 @@ class Design(Sample):
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
-        for name in self.cells.keys() - CELLS:
-            raise unknown("cell", name, CELLS)
+        refuse_unknown("cell", self.cells, CELLS)
         if self.cells and not any(self.cells.values()):
             raise InputError("At least one cell needs a weight above 0.")
+
+    @property
+    def trials_each(self) -> int:
+        return self.trials
 
     def weights(self, people: int) -> dict[str, float]:
         usual = PUBLISHED_CELLS if people == self.usual_size else [1] * len(CELLS)

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy import stats
 from sklearn.model_selection import StratifiedKFold
 
-from simkit.category.analysis import Analysis
+from simkit.base.errors import TooLittleData
 from simkit.category.classifiers import train
 from simkit.category.features import Labelled
-from simkit.errors import TooLittleData
+from simkit.category.settings import AnalyzeSettings
 
 COLUMNS = [
     "classifier",
@@ -40,14 +40,17 @@ def recalls(label: np.ndarray, called: np.ndarray) -> np.ndarray:
     return np.array([called[label].mean(), (~called[~label]).mean()])
 
 
-def detect(data: Labelled, analysis: Analysis, seed: int, last_cut_only: bool = False) -> Detection:
+def detect(
+    data: Labelled, analysis: AnalyzeSettings, seed: int, *, last_cut_only: bool = False
+) -> Detection:
     """At each cut every classifier gets the same folds, and figures are means over them."""
     possible = usable_cuts(data, analysis.folds)
     rows, ranked = [], []
     for name in dict.fromkeys(analysis.classifiers):
         for blocks in possible[-1:] if last_cut_only else possible:
             space, label = data.at(blocks)
-            cut, sizes = data.cuts[blocks - 1], np.array([label.sum(), (~label).sum()])
+            cut = data.cuts[blocks - 1]
+            sizes = np.array([label.sum(), (~label).sum()])
             splitter = StratifiedKFold(analysis.folds, shuffle=True, random_state=seed)
             folds = list(splitter.split(label, label))
             models = [
@@ -127,10 +130,11 @@ def verdicts(early: pd.DataFrame, criterion: float) -> pd.DataFrame:
 
 
 def label_sweep(
-    data: Labelled, label_at: Callable[[float], np.ndarray], analysis: Analysis, seed: int
+    data: Labelled, label_at: Callable[[float], np.ndarray], analysis: AnalyzeSettings, seed: int
 ) -> pd.DataFrame:
     """How much hangs on where a derived label draws its line, at the last cut."""
-    first, rows = analysis.replace(classifiers=analysis.classifiers[:1]), []
+    first = analysis.replace(classifiers=analysis.classifiers[:1])
+    rows = []
     for threshold in np.round(analysis.label_threshold + np.array(SWEEP), 6):
         label = label_at(threshold)
         row = {

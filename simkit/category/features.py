@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simkit.base.errors import TooLittleData
 from simkit.category.performance import Tally
-from simkit.errors import TooLittleData
 
 EVEN_BLOCKS = 24  # after these, each cut is twice the last, or the work would grow as a square
 

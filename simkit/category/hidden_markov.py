@@ -9,8 +9,8 @@ import numpy as np
 import optax
 from jax import Array
 
-from simkit import compiling
 from simkit.category.performance import Tally
+from simkit.compute import compiling
 
 STEPS = 120
 BATCH = 8
@@ -40,7 +40,8 @@ def fit(tallies: Sequence[Tally]) -> list[Decoded]:
     """Each dataset gets a model of its own, which the rest of its batch does not affect."""
     people = -(-max(len(tally.right) for tally in tallies) // 16) * 16
     trials = max(tally.right.shape[1] for tally in tallies)
-    width, decoded = BATCH if len(tallies) > 2 else 1, []
+    width = BATCH if len(tallies) > 2 else 1
+    decoded = []
     for start in range(0, len(tallies), width):
         some = tallies[start : start + width]
         outcomes = np.zeros((width, trials, 4, people), np.float32)

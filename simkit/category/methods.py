@@ -6,9 +6,9 @@ from typing import Any
 import xarray as xr
 
 from simkit import __version__
-from simkit.category.analysis import LABEL_TRIALS
+from simkit.category.settings import LABEL_TRIALS
 from simkit.category.wording import planned_measure
-from simkit.report.display import table
+from simkit.results.display import table
 
 TIMEOUTS = {
     "error": "counted as errors",

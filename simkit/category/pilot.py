@@ -4,6 +4,7 @@ Populations are drawn from wide ranges and simulated at the pilot's size. Those 
 nearest to the pilot's are kept, and adjusted for the distance left (Beaumont et al. 2002).
 """
 
+import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +13,18 @@ import xarray as xr
 from scipy.special import expit, logit
 from sklearn.linear_model import Ridge
 
+from simkit.base.errors import InputError
+from simkit.base.fingerprints import fingerprint
 from simkit.category.agents import BY_NAME
-from simkit.category.analysis import Analysis
 from simkit.category.design import Design
 from simkit.category.performance import mean_of
 from simkit.category.pipeline import Pipeline
-from simkit.category.simulator import simulate_world
-from simkit.category.truth import NEUTRAL, World
-from simkit.data import category as category_data
-from simkit.data import stored
-from simkit.data.reading import CategoryReading
-from simkit.errors import InputError
-from simkit.fingerprints import fingerprint
+from simkit.category.reading import table as category_data
+from simkit.category.reading.options import CategoryReading
+from simkit.category.settings import AnalyzeSettings
+from simkit.category.simulator import CategorySimulator
+from simkit.category.truth import NEUTRAL, LearnerWorld
+from simkit.results import netcdf
 
 SIMULATIONS, KEPT = 1500, 150
 PARTS = 6  # of the session
@@ -33,10 +34,10 @@ COMMON = {"lapse": (0.005, 0.6), "pace_sd": (0.2, 3.5), "latency": (0.5, 1.8)}
 _fitted: dict[str, list[dict[str, float]]] = {}
 
 
-def fit_population(pilot: Any, learners: str) -> tuple[list[dict[str, float]], int]:
-    """Draws of the population, and the pilot's number of trials."""
+def fitted_to(pilot: Any, world: LearnerWorld) -> LearnerWorld:
+    learners = world.learners
     if isinstance(pilot, str | Path) and (Path(pilot) / "analysis.nc").exists():
-        pilot = stored.load(Path(pilot) / "analysis.nc")
+        pilot = netcdf.load(Path(pilot) / "analysis.nc")
     if isinstance(pilot, xr.DataTree):
         if pilot.attrs.get("paradigm") != "category" or "observed_data" not in pilot.children:
             raise InputError("The pilot must be category trials, or their analysis.")
@@ -44,7 +45,7 @@ def fit_population(pilot: Any, learners: str) -> tuple[list[dict[str, float]], i
     trials = category_data.read(pilot, CategoryReading())
     if "replication" in trials.dims or trials.sizes["trial"] < 10 * PARTS:
         raise InputError(f"A pilot is one experiment of at least {10 * PARTS} trials.")
-    if criterion := Pipeline(trials, Analysis(), 0).criterion:
+    if criterion := Pipeline(trials, AnalyzeSettings(), 0).criterion:
         raise InputError(
             f"The pilot's sessions stop at {criterion}, and simulated ones do not, so no "
             "population can be fitted to it. Set the truth's values yourself."
@@ -53,7 +54,7 @@ def fit_population(pilot: Any, learners: str) -> tuple[list[dict[str, float]], i
     key = fingerprint(observed, trials.target.notnull().values, learners)
     if key not in _fitted:
         _fitted[key] = _nearest(observed, trials.target.notnull().values, learners)
-    return _fitted[key], trials.sizes["trial"]
+    return dataclasses.replace(world, draws=_fitted[key], pilot_trials=trials.sizes["trial"])
 
 
 def _nearest(observed: np.ndarray, present: np.ndarray, learners: str) -> list[dict[str, float]]:
@@ -74,8 +75,10 @@ def _nearest(observed: np.ndarray, present: np.ndarray, learners: str) -> list[d
     people, length = present.shape
     simulated = []
     for number, place in enumerate(places, 1):
-        world = World(learners, length, {"": population(place)})
-        found = simulate_world(Design(participants=people, trials=length), world, [number], 0)
+        world = LearnerWorld(learners, length, {"": population(place)})
+        found = CategorySimulator(Design(participants=people, trials=length), world).simulate(
+            [number], seed=0
+        )
         simulated.append(
             _summaries(np.where(present, found.target.values, np.nan), found.response.values)[0]
         )

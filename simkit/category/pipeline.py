@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from simkit.base.errors import TooLittleData
+from simkit.base.seeds import stream
 from simkit.category import (
     contrasts,
     early,
@@ -18,14 +20,12 @@ from simkit.category import (
     states,
     stopping,
 )
-from simkit.category.analysis import Analysis
 from simkit.category.binomial_mixture import binomial_states
 from simkit.category.performance import COEFFICIENTS, Tally
-from simkit.data.category import USUAL_GROUPS
-from simkit.data.table import levels
-from simkit.errors import TooLittleData
-from simkit.exclusions import excluded_by
-from simkit.seeds import stream
+from simkit.category.reading.table import USUAL_GROUPS
+from simkit.category.settings import AnalyzeSettings
+from simkit.experiment.exclusions import excluded_by
+from simkit.tables.table import levels
 
 
 class Pipeline:
@@ -37,7 +37,7 @@ class Pipeline:
     def __init__(
         self,
         trials: xr.Dataset,
-        analysis: Analysis,
+        analysis: AnalyzeSettings,
         seed: int,
         replication: int = 1,
         *,
@@ -56,10 +56,9 @@ class Pipeline:
         self.trials = trials.isel(participant=order[~out[order]]).assign_attrs(
             excluded=int(out.sum())
         )
-        self.analysis, self.seed = analysis, int(stream(seed, replication, "folds").integers(2**31))
-        names = (
-            [n for n in USUAL_GROUPS if n in trials] if analysis.groups is None else analysis.groups
-        )
+        self.analysis = analysis
+        self.seed = int(stream(seed, replication, "folds").integers(2**31))
+        names = groupings(trials, analysis)
         self.groups = {name: self.trials[name].values.astype(str).astype(object) for name in names}
         self.present = self.trials.target.notnull().values
         self.lengths = performance.session_lengths(self.present)
@@ -163,7 +162,8 @@ class Pipeline:
             spared = self.stopped[:, None] & (self.trials.trial.values > self.lengths[:, None])
             counted = spared[..., None] * tally.counted.sum((0, 1)) / present.sum()
             right = counted * self.criterion.right / self.criterion.of
-            tally, present = Tally(tally.right + right, tally.counted + counted), present | spared
+            tally = Tally(tally.right + right, tally.counted + counted)
+            present = present | spared
         return saturation.saturation_tables(
             tally,
             performance.session_lengths(present),
@@ -194,7 +194,8 @@ class Pipeline:
         return np.where(np.isnan(p), np.nan, p > 0.5)
 
     def learning_trials(self) -> np.ndarray:
-        threshold, found = self.analysis.label_threshold, np.full(len(self.lengths), np.nan)
+        threshold = self.analysis.label_threshold
+        found = np.full(len(self.lengths), np.nan)
         who = self.has_learned(threshold) == 1
         found[who] = learned.learning_trials(self._events[who], self.lengths[who], threshold)
         return found
@@ -205,8 +206,7 @@ class Pipeline:
 
     @property
     def derives_label(self) -> bool:
-        has_column = "learner" in self.trials and self.trials.learner.notnull().any()
-        return self.analysis.derive_label or not has_column
+        return derives_label(self.trials, self.analysis)
 
     @cached_property
     def label(self) -> np.ndarray:
@@ -230,7 +230,7 @@ class Pipeline:
             to_the_end=not self.derives_label,
         )
 
-    def detection(self, shuffled: bool = False) -> early.Detection:
+    def detection(self, *, shuffled: bool = False) -> early.Detection:
         data = self.labelled
         if shuffled:
             data = data._replace(label=np.random.default_rng(self.seed).permutation(data.label))
@@ -242,3 +242,16 @@ def fit_markov_together(pipelines: Sequence[Pipeline]) -> None:
         pipelines, hidden_markov.fit([p.tally for p in pipelines]), strict=True
     ):
         pipeline._markov = decoded
+
+
+def groupings(trials: xr.Dataset, settings: AnalyzeSettings) -> list[str]:
+    return (
+        [name for name in USUAL_GROUPS if name in trials]
+        if settings.groups is None
+        else settings.groups
+    )
+
+
+def derives_label(trials: xr.Dataset, settings: AnalyzeSettings) -> bool:
+    has_column = "learner" in trials and bool(trials.learner.notnull().any())
+    return settings.derive_label or not has_column

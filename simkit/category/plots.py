@@ -11,8 +11,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Patch
 
 from simkit.category.states import state_names
-from simkit.report.display import table
 from simkit.report.figures import BLUE, COLOURS, GREY, RED, YELLOW, heatmap, plot, series_style
+from simkit.results.display import table
 
 MAX_LINES = 16
 MAX_FEATURES = 20
@@ -40,7 +40,8 @@ def bic(result: xr.DataTree, ax: Axes, coefficient: str = "sensitivity") -> None
 def sequences(result: xr.DataTree, ax: Axes, coefficient: str = "sensitivity") -> None:
     """Each person's states, by group and then by their share of high blocks."""
     settings = json.loads(result.attrs["settings"])
-    groups, names = settings["groups"], state_names(settings["states"])
+    groups = settings["groups"]
+    names = state_names(settings["states"])
     people = table(result, "participants").sort_values([*groups, f"high_share_{coefficient}"])
     blocks = table(result, "blocks")
     blocks["code"] = blocks[f"{coefficient}_state"].map({name: i for i, name in enumerate(names)})
@@ -84,7 +85,8 @@ def contrasts(result: xr.DataTree, ax: Axes, coefficient: str = "sensitivity") -
 
 @plot
 def cumulative(result: xr.DataTree, ax: Axes, coefficient: str = "sensitivity") -> None:
-    groups, rows = json.loads(result.attrs["settings"])["groups"], table(result, "cumulative")
+    groups = json.loads(result.attrs["settings"])["groups"]
+    rows = table(result, "cumulative")
     lines = list(rows.groupby(groups)) if groups else [(("everyone",), rows)]
     for index, (cell, line) in enumerate(lines[:MAX_LINES]):
         pair = divmod(index, 2) if len(groups) > 1 else (index, index // 6)

@@ -1,159 +1,78 @@
 """Simulate category-learning experiments."""
 
-import json
+import dataclasses
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
-import jax
-import jax.numpy as jnp
-import numpy as np
 import xarray as xr
-from jax import Array
-from scipy.special import ndtr
 
-from simkit import compiling
-from simkit.category import task
-from simkit.category.agents import BY_NAME
-from simkit.category.agents.common import LEARNED, Person, Session, uniform, varied
+from simkit.base.limits import MAX_PADDED_TRIALS
 from simkit.category.design import Design
-from simkit.category.truth import Population, Truth, World, resolve
-from simkit.data.category import check_size, trials_dataset
-from simkit.inference.chains import joined
-from simkit.sample import participant_ids, replication_numbers
-from simkit.seeds import stream
-from simkit.settings import plain
+from simkit.category.reading.table import check_size
+from simkit.category.sessions import played_sessions
+from simkit.category.truth import NEUTRAL, LearnerSettings, LearnerWorld
+from simkit.experiment.simulator import Simulator
 
-BATCH = 256  # people in one compiled call, whichever replications they come from
-AT_ONCE = 4096  # people whose inputs are held in memory together
-LATENCY_SD = (0.15, 0.3)  # of log response times: between people, and within one
+VALUES_PER_TRIAL = 5
 
 
-def simulate(
-    design: Design, truth: Truth | None, replications: int | Sequence[int] | None, seed: int
-) -> xr.Dataset:
-    world = resolve(truth or Truth())
-    people = sum(design.sizes(list(world.values)).values())
-    numbers = replication_numbers(replications, 5 * people * max(design.trials, world.trials))
-    trials = simulate_world(design, world, numbers, seed)
-    return trials.isel(replication=0, drop=True) if replications is None else trials
+@dataclass(frozen=True)
+class CategorySimulator(Simulator):
+    responses = "response"
 
+    design: Design
+    world: LearnerWorld
 
-def simulate_world(
-    design: Design, world: World, numbers: Sequence[int], seed: int, purpose: str = ""
-) -> xr.Dataset:
-    """Another `purpose` gives other people from the same populations."""
-    sizes, length = design.sizes(list(world.values)), max(design.trials, world.trials)
-    people = sum(sizes.values())
-    check_size(people, length)
-    cells = {group: design.allocate(size) for group, size in sizes.items()}
-    parts, left_early, step = [], [], max(AT_ONCE // people, 1)
-    for start in range(0, len(numbers), step):
-        inputs = joined(
-            [
-                _inputs(
-                    design,
-                    world,
-                    population,
-                    cells[group],
-                    (seed, number, group, purpose),
-                    length,
-                )
-                for number in numbers[start : start + step]
-                for group, population in zip(sizes, world.populations(seed, number), strict=True)
-            ]
+    def __post_init__(self) -> None:
+        check_size(self.people, self.full_trials)
+
+    @property
+    def groups(self) -> list[str]:
+        return list(self.world.values)
+
+    @property
+    def full_trials(self) -> int:
+        """People play the whole session, though a shorter design shows only its beginning."""
+        return max(self.design.trials, self.world.trials)
+
+    @property
+    def footprint(self) -> int:
+        return VALUES_PER_TRIAL * self.people * self.full_trials
+
+    def simulate(self, numbers: Sequence[int], seed: int) -> xr.Dataset:
+        return played_sessions(self.design, self.world, numbers, seed, purpose="")
+
+    def fresh(self, people: int, number: int, seed: int) -> xr.Dataset:
+        """Other people, from the populations of this replication."""
+        design = self.design.replace(
+            participants=min(people, MAX_PADDED_TRIALS // self.full_trials),
+            participants_per_group=None,
+            cells=self.design.weights(next(iter(self.sizes.values()))),
         )
-        parts.append(_played(world.learners, inputs) | {"tone": inputs["tone"].astype(np.uint8)})
-        left_early.append(inputs["left_early"])
-    found = {name: x.reshape(len(numbers), people, length) for name, x in joined(parts).items()}
+        return played_sessions(design, self.world, [number], seed, purpose="fresh")
 
-    cell = np.concatenate(list(cells.values()))
-    learned = found["true_stage"] == LEARNED
-    shown = {name: x[..., : design.trials] for name, x in found.items()}
-    trials = trials_dataset(shown.pop("target"), shown.pop("response"), participant_ids(sizes))
-    trials = trials.assign({name: (trials.target.dims, x) for name, x in shown.items()})
-    by_person = ("replication", "participant")
-    since = length + 1 - np.logical_and.accumulate(learned[..., ::-1], -1).sum(-1)
-    trials = trials.assign(
-        configuration=("participant", (cell // 2 + 1).astype(str).astype(object)),
-        button=("participant", np.array(["left", "right"], object)[cell % 2]),
-        # Someone who left was never asked.
-        learner=(
-            by_person,
-            np.where(np.concatenate(left_early).reshape(since.shape), np.nan, learned[..., -1]),
-        ),
-        true_learning_trial=(by_person, np.where(learned[..., -1], since, np.nan)),
-    )
-    if list(sizes) != [""]:
-        trials["group"] = (
-            "participant",
-            np.repeat(np.array(list(sizes), object), list(sizes.values())),
-        )
-    about = {"seed": str(seed), "learners": world.learners, "design": json.dumps(plain(design))}
-    return trials.assign_coords(replication=list(numbers)).assign_attrs(
-        about, truth=json.dumps(world.values)
-    )
+    def truth_settings(self) -> dict[str, Any]:
+        world = self.world
+        truth: dict[str, Any] = {"learners": world.learners, "trials": world.trials}
+        if world.draws:
+            truth["drawn_from"] = "populations fitted to the pilot"
+            return truth | {group or "fixed": given for group, given in world.values.items()}
+        each = dict(zip(self.groups, world.populations(seed=0, replication=1), strict=True))
+        for name in LearnerSettings.model_fields:
+            values = {group: getattr(own, name) for group, own in each.items()}
+            truth[name] = values if len(set(values.values())) > 1 else values[self.groups[0]]
+        return truth
 
+    def without_effect(self, like: str | None) -> Self:
+        """Nobody prefers a button or a pitch either."""
+        values = self.world.values
+        same = values.get(like or "", values[self.groups[0]]) | NEUTRAL
+        world = dataclasses.replace(self.world, values=dict.fromkeys(values, same))
+        return dataclasses.replace(self, world=world)
 
-def _inputs(
-    design: Design,
-    world: World,
-    population: Population,
-    cell: np.ndarray,
-    who: tuple[Any, ...],
-    length: int,
-) -> dict[str, Any]:
-    def noise(purpose: str, kind: str) -> np.ndarray:
-        return getattr(stream(*who, purpose), kind)(size=len(cell))
-
-    person, rng = Person(cell // 2, cell % 2 == 0, noise), stream(*who, "trials")
-    slack = np.log(design.deadline / population.latency) - LATENCY_SD[0] * noise(
-        "latency", "normal"
-    )
-    left_odds = np.sqrt(population.left_preference)
-    last = design.last_completed(design.trials, lambda purpose: noise(purpose, "uniform"))
-    lost = (np.arange(length) >= last[:, None]) & (last < design.trials)[:, None]
-    if design.missing:
-        lost |= rng.uniform(size=lost.shape) < design.missing
-    return {
-        "lost": lost,
-        "left_early": last < design.trials,
-        "traits": BY_NAME[world.learners].traits(population, person),
-        "configuration": person.configuration,
-        "tone": task.draw_tones(person.configuration, length, design.min_targets, rng),
-        "lapse": varied(population.lapse, population.lapse_sd * noise("lapse", "normal")),
-        "lapse_says_target": np.where(person.left, left_odds, 1) / (1 + left_odds),
-        "in_time": ndtr(slack / LATENCY_SD[1]),
-        "key": rng.integers(2**32, size=(len(cell), 2), dtype=np.uint32),
-    }
-
-
-def _played(learners: str, inputs: dict[str, Any]) -> dict[str, np.ndarray]:
-    people, parts = len(inputs["tone"]), []
-    for start in range(0, people, BATCH):
-        index = np.arange(start, start + BATCH) % people
-        batch = jax.tree.map(lambda x, index=index: x[index].astype(jnp.result_type(x)), inputs)
-        parts.append(jax.device_get(compiling.call(_play, learners, batch)))
-    return {name: x[:people] for name, x in joined(parts).items()}
-
-
-def _play(learners: str, inputs: dict[str, Any]) -> dict[str, Array]:
-    kind, lapse, bias = task.kind_of(inputs["tone"]).T, inputs["lapse"], inputs["lapse_says_target"]
-    keys = jax.vmap(jax.random.split)(jax.random.wrap_key_data(inputs["key"], impl="threefry2x32"))
-    timing, choice = jax.vmap(lambda key: uniform(key, (2, len(kind))), out_axes=-1)(keys[:, 0])
-    session = Session(
-        inputs["configuration"], jnp.asarray(kind), timing < inputs["in_time"], keys[:, 1]
-    )
-    policy = BY_NAME[learners].play(inputs["traits"], session)
-    says_target = choice < (1 - lapse) * policy.says_target + lapse * bias
-    lost = inputs["lost"].T  # from the record, though the person may have heard it
-    found = {
-        "target": jnp.where(
-            lost, jnp.nan, jnp.asarray(task.IS_TARGET)[inputs["configuration"], kind]
-        ),
-        "response": jnp.where(session.answered & ~lost, says_target, jnp.nan),
-        # Given an answer in time.
-        "true_sensitivity": (1 - lapse) * policy.hit + lapse * bias,
-        "true_specificity": (1 - lapse) * policy.rejection + lapse * (1 - bias),
-        "true_stage": policy.stage.astype(jnp.int8),
-    }
-    return {name: x.T for name, x in found.items()}
+    def extrapolations(self) -> list[str]:
+        pilot = self.world.pilot_trials
+        if pilot and self.full_trials > pilot:
+            return [f"nothing is known of learning after the pilot's {pilot} trials"]
+        return []

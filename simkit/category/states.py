@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from simkit.errors import TooLittleData
+from simkit.base.errors import TooLittleData
 
 MAX_COMPONENTS = 10
 REG_COVAR = 1e-6  # scikit-learn's default, which holds up the spike on perfect blocks
@@ -104,7 +104,8 @@ def _likeliest_runs(ordered: np.ndarray, count: int) -> list[np.ndarray]:
     variance = np.maximum(squares / size - (total / size) ** 2, 0)
     lowest = ordered[np.minimum(edges, len(ordered) - 1), None]
     cost = np.where(n > 0, size * (np.log(variance + _floor(lowest)) / 2 - np.log(size)), np.inf)
-    best, previous = cost[0], []
+    best = cost[0]
+    previous = []
     for _ in range(count - 1):
         previous.append((best[:, None] + cost).argmin(0))
         best = (best[:, None] + cost).min(0)

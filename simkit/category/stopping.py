@@ -28,7 +28,7 @@ class Criterion(NamedTuple):
 
     def met_at_end(self, right: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """From (person, trial) right answers."""
-        counts = _in_windows(right, self.of, self.by_block)
+        counts = _in_windows(right, self.of, by_block=self.by_block)
         return counts[np.arange(len(right)), lengths - 1] >= self.right
 
 
@@ -39,12 +39,13 @@ def find_criterion(right: np.ndarray, lengths: np.ndarray) -> Criterion | None:
     step = max(right.size // MAX_TRIALS_SEARCHED, 1)
     some = np.argsort(lengths, kind="stable")[:: min(step, max(len(right) // 30, 1))]
     right, lengths, early = right[some], lengths[some], early[some]
-    best, most = None, max(MIN_PEOPLE, MIN_OF_EARLY_ENDS * early.sum()) - 1e-9
+    best = None
+    most = max(MIN_PEOPLE, MIN_OF_EARLY_ENDS * early.sum()) - 1e-9
     if early.sum() < MIN_PEOPLE:
         return None
     for window in WINDOWS:
         for by_block in (False, True):
-            counts = _in_windows(right, window, by_block)
+            counts = _in_windows(right, window, by_block=by_block)
             at_end = counts[np.arange(len(right)), lengths - 1][early]
             for needed in range(window, int(np.ceil(LOWEST_ACCURACY * window)) - 1, -1):
                 if (at_end >= needed).sum() <= most:
@@ -56,7 +57,7 @@ def find_criterion(right: np.ndarray, lengths: np.ndarray) -> Criterion | None:
     return best
 
 
-def _in_windows(right: np.ndarray, window: int, by_block: bool) -> np.ndarray:
+def _in_windows(right: np.ndarray, window: int, *, by_block: bool) -> np.ndarray:
     """The right answers in the window that ends on each trial; 0 where none does."""
     total = np.pad(right.cumsum(1, dtype=np.int32), [(0, 0), (1, 0)])
     counts = np.zeros(right.shape, np.int32)

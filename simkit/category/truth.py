@@ -1,16 +1,15 @@
 """The population that simulated category learners are drawn from."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from simkit.base.errors import InputError
+from simkit.base.limits import MAX_TRIALS
+from simkit.base.seeds import stream
+from simkit.base.settings import Proportion, Settings
 from simkit.category.task import FEATURES
-from simkit.data.reading import MAX_TRIALS
-from simkit.errors import InputError
-from simkit.seeds import stream
-from simkit.settings import Proportion, Settings
 
 Positive = Annotated[float, Field(gt=0)]
 Spread = Annotated[float, Field(ge=0)]
@@ -27,7 +26,7 @@ OWN_SETTINGS = {
 NEUTRAL = {"left_preference": 1.0, "rising_preference": 1.0}
 
 
-class Population(Settings):
+class LearnerSettings(Settings):
     """The defaults for `stages` are calibrated to the figures of Abolfazli et al. (2020)."""
 
     lapse: Proportion = 0.05
@@ -66,7 +65,7 @@ class Population(Settings):
     """incremental: the median step of the delta rule."""
 
 
-class Truth(Population):
+class Truth(LearnerSettings):
     learners: Literal["stages", "hypothesis-testing", "incremental"] = "stages"
     trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] = 240
     """The full session, at whose end the label is given. A shorter design is its beginning."""
@@ -77,7 +76,7 @@ class Truth(Population):
 
 
 @dataclass(frozen=True)
-class World:
+class LearnerWorld:
     """A truth made definite."""
 
     learners: str
@@ -86,29 +85,25 @@ class World:
     draws: list[dict[str, float]] | None = None  # populations fitted to a pilot
     pilot_trials: int | None = None
 
-    def populations(self, seed: int, replication: int) -> list[Population]:
+    def populations(self, seed: int, replication: int) -> list[LearnerSettings]:
         """One for each group."""
         drawn: dict[str, float] = {}
         if self.draws:
             drawn = self.draws[stream(seed, replication, "population").integers(len(self.draws))]
-        return [Population(**drawn | own) for own in self.values.values()]
+        return [LearnerSettings(**drawn | own) for own in self.values.values()]
 
 
-def resolve(truth: Truth, in_grid: Collection[str] = ()) -> World:
-    """`in_grid` are the kinds of learner of a study's other cells, whose settings may be given."""
-    common = {name: x for name, x in truth.given().items() if name in Population.model_fields}
+def stated_world(truth: Truth) -> LearnerWorld:
+    """Without what a pilot adds."""
+    common = {name: x for name, x in truth.given().items() if name in LearnerSettings.model_fields}
     values = {
-        group: Population(**common | own).given()
+        group: LearnerSettings(**common | own).given()
         for group, own in (truth.groups or {"": {}}).items()
     }
-    for kind in OWN_SETTINGS.keys() - {truth.learners, *in_grid}:
+    for kind in OWN_SETTINGS.keys() - {truth.learners}:
         if idle := OWN_SETTINGS[kind] & {name for own in values.values() for name in own}:
             raise InputError(
                 f"The truth {min(idle)} belongs to {kind} learners, and would change nothing for "
                 f"{truth.learners} learners."
             )
-    if truth.pilot is None:
-        return World(truth.learners, truth.trials, values)
-    from simkit.category.pilot import fit_population
-
-    return World(truth.learners, truth.trials, values, *fit_population(truth.pilot, truth.learners))
+    return LearnerWorld(truth.learners, truth.trials, values)

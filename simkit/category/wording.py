@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simkit.report.display import table
 from simkit.report.text import count, percent
+from simkit.results.display import table
 
 ALPHA = 0.05
 UNSURE = (0.2, 0.8)  # of p_learner
@@ -26,7 +26,8 @@ def _early_detection(tree: xr.DataTree) -> list[str]:
         return []
     verdict = verdicts.iloc[0]
     rows = table(tree, "early").query("classifier == @verdict.classifier and in_verdict")
-    rows, goal = rows.set_index("trials"), f"{verdict.criterion:.0%} balanced accuracy"
+    rows = rows.set_index("trials")
+    goal = f"{verdict.criterion:.0%} balanced accuracy"
     if rows.empty:
         return [
             "No verdict on early detection: every cut reaches the session's last trials, from "
@@ -55,7 +56,8 @@ def _early_detection(tree: xr.DataTree) -> list[str]:
 
 
 def _learners(tree: xr.DataTree) -> list[str]:
-    people, threshold = table(tree, "participants"), _settings(tree)["label_threshold"]
+    people = table(tree, "participants")
+    threshold = _settings(tree)["label_threshold"]
     judged, learned = people.p_learner.dropna(), people.learning_trial.dropna()
     if judged.empty:
         return ["Nobody has enough answers to say whether they have learned."]

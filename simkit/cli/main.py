@@ -7,16 +7,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import simkit
+from simkit import paradigms
+from simkit.base.errors import InputError
 from simkit.cli import parser
-from simkit.errors import InputError
 
-BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
+BAD_INPUT, UNRELIABLE, INTERRUPTED = 2, 3, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = vars(parser.build().parse_args(arguments))
-    command = options.pop("command")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    command = None
     try:
+        options = vars(parser.build(parser.paradigm_named(arguments)).parse_args(arguments))
+        command = options.pop("command")
         if command == "simulate":
             return _simulate(**options)
         if command == "datasets":
@@ -38,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _say(str(simkit.show(result)))
     if folder := result.attrs.get("folder"):
         _say(f"\nResults are in {folder}; begin with {os.path.join(folder, 'report.html')}.")
-    return 0 if result.attrs.get("converged", 1) else NOT_CONVERGED
+    return 0 if result.attrs.get("converged", 1) else UNRELIABLE
 
 
 def _simulate(
@@ -48,15 +51,15 @@ def _simulate(
     for name, text in (truth or {}).items():
         group, _, name = name.rpartition(".")
         if name == "groups":
-            raise InputError("Name a group with its value, as in --truth young.learner_share=0.8.")
+            raise InputError("Name a group with its value, as in --truth GROUP.NAME=0.8.")
         target = values.setdefault("groups", {}).setdefault(group, {}) if group else values
         target[name] = text
         with contextlib.suppress(ValueError):
             target[name] = float(text)
     common = {name: design.pop(name) for name in ("seed", "replications") if name in design}
-    package = getattr(simkit, paradigm)
+    found = paradigms.find(paradigm)
     trials = simkit.simulate(
-        package.Design(**design), package.Truth(**values), output=output, **common
+        found.design(**design), found.truth(**values), output=output, paradigm=found, **common
     )
     _say(f"Wrote the trials of {trials.sizes['participant']:,} people to {output}.")
     return 0

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, Literal, get_args, get_origin
 
-from simkit.settings import Settings, flag
+from simkit.base.settings import Settings, flag, forms_of, takes_list
 
 
 class Pairs(argparse.Action):
@@ -21,7 +21,7 @@ def add_settings(parser: argparse.ArgumentParser, title: str, *kinds: type[Setti
     """Options that are not given stay out of the namespace, so the class keeps its own defaults."""
     group = parser.add_argument_group(title)
     for name, field in {k: x for kind in kinds for k, x in kind.model_fields.items()}.items():
-        forms = (field.annotation, *get_args(field.annotation))
+        forms = forms_of(field)
         origins = [get_origin(form) for form in forms]
         text = field.description or ""
         options: dict[str, Any] = {"metavar": name.split("_")[-1].upper()}
@@ -29,7 +29,7 @@ def add_settings(parser: argparse.ArgumentParser, title: str, *kinds: type[Setti
             options = {"action": "store_true"}
         elif dict in origins:
             options = {"action": Pairs, "metavar": "A=B"}
-        elif list in origins or tuple in origins:
+        elif takes_list(field):
             options |= {"nargs": "+", "action": "extend"}
         elif Literal in origins:
             options = {"choices": get_args(forms[origins.index(Literal)])}

@@ -1,21 +1,36 @@
 """The commands and their options."""
 
 import argparse
+from collections.abc import Sequence
 from typing import Any
 
-from simkit import __version__
-from simkit.category.analysis import Analysis
-from simkit.category.design import Design as CategoryDesign
+from simkit import __version__, paradigms
 from simkit.cli.options import Pairs, add_settings
-from simkit.data.reading import CategoryReading, HebbReading
-from simkit.hebb.analysis import CompareSettings, FitSettings
-from simkit.hebb.design import Design as HebbDesign
+from simkit.study.paradigm import Paradigm
 
 DATA = "trials: a CSV, TSV, xlsx, RDS, rda or .nc file, or a folder or quoted glob of files"
 EXIT = "Exit status: 0 done; 2 bad input; 3 results were written, but are not to be relied on."
+ANALYSES = {
+    "fit": "fit a model to trials",
+    "compare": "compare models of trials",
+    "analyze": "describe trials in stages",
+}
 
 
-def build() -> argparse.ArgumentParser:
+def paradigm_named(arguments: Sequence[str]) -> str | None:
+    """It must be known first, as the other options are its own."""
+    if list(arguments[:1]) == ["simulate"] and arguments[1:] and ":" in arguments[1]:
+        return arguments[1]
+    early = argparse.ArgumentParser(prog="simkit", add_help=False, allow_abbrev=False)
+    early.add_argument("--paradigm")
+    named: str | None = early.parse_known_args(arguments)[0].paradigm
+    return named
+
+
+def build(named: str | None = None) -> argparse.ArgumentParser:
+    known = {paradigm.name: paradigm for paradigm in paradigms.built_in()}
+    if named:
+        known = {named: paradigms.find(named)} | known
     parser = argparse.ArgumentParser(
         prog="simkit",
         description="Simulate learning experiments and compare the models that analyse them.",
@@ -24,11 +39,19 @@ def build() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"simkit {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    paradigms = _command(commands, "simulate", "make trials with a known truth").add_subparsers(
-        dest="paradigm", required=True
-    )
-    for name, design in (("hebb", HebbDesign), ("category", CategoryDesign)):
-        simulate = _command(paradigms, name, f"simulate the {name} paradigm")
+    _add_simulate(commands, known)
+    for name, text in ANALYSES.items():
+        _add_analysis(commands, name, text, next(x for x in known.values() if name in x.commands))
+    _add_run(commands, known)
+    _add_init_and_datasets(commands)
+    return parser
+
+
+def _add_simulate(commands: Any, known: dict[str, Paradigm]) -> None:
+    command = _command(commands, "simulate", "make trials with a known truth")
+    each = command.add_subparsers(dest="paradigm", required=True, help="or MODULE:OBJECT")
+    for name, paradigm in known.items():
+        simulate = _command(each, name, f"simulate {paradigm.title}")
         simulate.add_argument(
             "-o", "--output", required=True, help="a .csv, or a .nc that holds the truth too"
         )
@@ -38,25 +61,31 @@ def build() -> argparse.ArgumentParser:
             "--truth",
             action=Pairs,
             metavar="A=B",
-            help="a true value, as in learner_share=0.5; for one group, informed.learner_share=0.8",
+            help="a true value, as NAME=0.5; for one group, GROUP.NAME=0.8",
         )
-        add_settings(simulate, "design", design)
+        add_settings(simulate, "design", paradigm.design)
 
-    for name, text, settings in (
-        ("fit", "fit a model to Hebb trials", FitSettings),
-        ("compare", "compare models of Hebb trials", CompareSettings),
-    ):
-        command = _analysis(commands, name, text)
+
+def _add_analysis(commands: Any, name: str, text: str, paradigm: Paradigm) -> None:
+    command = _command(commands, name, f"{text} ({paradigm.title})")
+    command.add_argument("data", help=DATA)
+    command.add_argument(
+        "-o", "--output", required=True, metavar="DIR", help="the folder for results"
+    )
+    command.add_argument(
+        "--paradigm", help=f"MODULE:OBJECT for your own (default: {paradigm.name})"
+    )
+    if paradigm.reads_levels:
         command.add_argument(
             "--by", metavar="COLUMN", help="a within-person condition: analyse each level apart"
         )
-        add_settings(command, "analysis", settings)
-        add_settings(command, "reading the file", HebbReading)
+    _seed(command)
+    _workers(command)
+    add_settings(command, "analysis", paradigm.commands[name].settings)
+    add_settings(command, "reading the file", paradigm.reading)
 
-    analyze = _analysis(commands, "analyze", "analyse category-learning trials")
-    add_settings(analyze, "analysis", Analysis)
-    add_settings(analyze, "reading the file", CategoryReading)
 
+def _add_run(commands: Any, known: dict[str, Paradigm]) -> None:
     run = _command(commands, "run", "run a study file, or resume it")
     run.add_argument("study", help="a TOML file")
     run.add_argument(
@@ -84,22 +113,18 @@ def build() -> argparse.ArgumentParser:
     run.add_argument(
         "--data", metavar="FILE", help="apply the study's analysis and decision to real trials"
     )
-    add_settings(run, "reading the file of --data", HebbReading, CategoryReading)
+    add_settings(run, "reading the file of --data", *(x.reading for x in known.values()))
 
+
+def _add_init_and_datasets(commands: Any) -> None:
     init = _command(commands, "init", "write a commented study file to start from")
-    init.add_argument(
-        "kind",
-        help="recovery, calibration, model-recovery, identifiability, benchmark, power or plan",
-    )
-    init.add_argument(
-        "--paradigm", choices=("hebb", "category"), help="default: hebb, where the kind has it"
-    )
+    init.add_argument("kind", help="such as power, plan or recovery")
+    init.add_argument("--paradigm", help="default: the first that has this kind of study")
     init.add_argument("-o", "--output", metavar="FILE", help="default: KIND.toml")
 
     datasets = _command(commands, "datasets", "list the public data sets, or save one")
     datasets.add_argument("name", nargs="?")
     datasets.add_argument("-o", "--output", metavar="FILE", help="a .csv file")
-    return parser
 
 
 def _command(commands: Any, name: str, text: str) -> argparse.ArgumentParser:
@@ -111,17 +136,6 @@ def _command(commands: Any, name: str, text: str) -> argparse.ArgumentParser:
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
     )
-
-
-def _analysis(commands: Any, name: str, text: str) -> argparse.ArgumentParser:
-    command = _command(commands, name, text)
-    command.add_argument("data", help=DATA)
-    command.add_argument(
-        "-o", "--output", required=True, metavar="DIR", help="the folder for results"
-    )
-    _seed(command)
-    _workers(command)
-    return command
 
 
 def _seed(command: argparse.ArgumentParser) -> None:

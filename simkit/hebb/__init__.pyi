@@ -4,7 +4,8 @@ from .model import Curve as Curve
 from .model import Effect as Effect
 from .model import Members as Members
 from .model import Model as Model
+from .model import Ridge as Ridge
 from .model import Unit as Unit
+from .model import logistic as logistic
 from .scale import Scale as Scale
-from .scale import logistic as logistic
 from .truth import Truth as Truth

@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from simkit.hebb.estimation import Fit
-from simkit.hebb.population import has_onset
-from simkit.hebb.summaries import summarised
+from simkit.hierarchy.estimation import Fit
+from simkit.hierarchy.summaries import summarised
 
 MIN_RELIABILITY = 0.05  # at which the intervals already fill the whole range
 
@@ -44,8 +43,9 @@ def awareness_table(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
         "learner_share_unaware": shares[1],
         "learner_share_difference": shares[0] - shares[1],
     }
-    if has_onset(fit.model):
-        onset, both = fit.model.in_units(fit.effects, fit.scale)["onset_cycle"], learner & aware
+    if fit.model.onset:
+        onset = fit.model.in_units(fit.effects, fit.scale)["onset_cycle"]
+        both = learner & aware
         of_onset, overall = _reliability(onset, learner), mean(onset, learner)
         for name, who in (("aware", both), ("unaware", learner & unaware)):
             restored = overall + (mean(onset, who) - overall) / of_onset
@@ -70,10 +70,8 @@ def awareness_table(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
 
 def _reliability(values: np.ndarray, counts: np.ndarray) -> float:
     """The share of the variance over people that two distant draws have in common."""
-    other, both = (
-        np.roll(values, len(values) // 2, 0),
-        counts & np.roll(counts, len(values) // 2, 0),
-    )
+    other = np.roll(values, len(values) // 2, 0)
+    both = counts & np.roll(counts, len(values) // 2, 0)
     people = np.maximum(both.sum(1, keepdims=True), 1)
     a, b = (both * (x - (both * x).sum(1, keepdims=True) / people) for x in (values, other))
     total = (a**2).sum()

@@ -1,19 +1,18 @@
-"""Does the model fit, and how much of the answer comes from the priors?"""
+"""Set Hebb trials beside what their fit predicts."""
 
 from collections.abc import Iterable
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from scipy import stats
-from scipy.special import softmax
 
-from simkit.hebb.estimation import Fit
-from simkit.hebb.population import labelled
-from simkit.hebb.simulator import draw_people, draw_scores, noise_from
-from simkit.hebb.summaries import INTERVAL
-from simkit.inference import priors
+from simkit.hebb.model import Model, by_list
+from simkit.hierarchy.estimation import Fit
+from simkit.hierarchy.likelihoods.base import simulated_scores
+from simkit.hierarchy.simulator import draw_people, noise_from
+from simkit.hierarchy.summaries import INTERVAL
 
+NEAR_CEILING = 0.85  # on the fillers, above which a learner has little room to show it
 DRAWS = 200
 MAX_BINS = 21
 SIDES = np.array(["filler", "repeated"], object)
@@ -32,6 +31,7 @@ def by_side(correct: np.ndarray, items: np.ndarray, over: int | tuple[()] = ()) 
 def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
     """Each person's fitted curve, and the data beside draws from the posterior and the prior."""
     model, cycles, observed = fit.model, fit.trials.cycle.values, fit.trials.correct.values
+    assert isinstance(model, Model)
     seen = np.isfinite(observed)
     items = np.where(seen, fit.trials["items"].values, 0).astype(int)
     bins = min(items.max() + 1, MAX_BINS)
@@ -45,17 +45,22 @@ def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
             counts / np.sum(counts, 1)[:, None]
         ).T
 
+    def simulated(
+        accuracy: np.ndarray, shared: dict[str, np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        each_list = by_list(accuracy, items.shape[-1])
+        return statistics(simulated_scores(fit.likelihood, each_list, items, shared, rng))
+
     def from_posterior() -> Iterable[tuple[np.ndarray, np.ndarray]]:
         for draw in rng.choice(len(fit.member), DRAWS, replace=False):
             effects = {name: x[draw] for name, x in fit.effects.items()}
             accuracy = model.accuracy(effects, fit.member[draw], cycles, fit.scale)
             fitted[:] += accuracy / DRAWS
-            correlation = fit.kept_population["item_correlation"][draw] if fit.sampled.shared else 0
-            yield statistics(draw_scores(accuracy, items, correlation, rng))
+            yield simulated(accuracy, {name: x[draw] for name, x in fit.kept_population.items()})
 
     def from_prior() -> Iterable[tuple[np.ndarray, np.ndarray]]:
         drawn = {
-            name: priors.distribution(name, fit.problem.priors[name]).rvs(
+            name: fit.parameters[name].prior.distribution.rvs(
                 (DRAWS, x.shape[-1]), random_state=rng
             )
             for name, x in fit.kept_population.items()
@@ -63,9 +68,8 @@ def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
         for draw in range(DRAWS):
             population = {name: x[draw] * np.ones(len(fit.groups)) for name, x in drawn.items()}
             people = draw_people(model, population, group, noise_from(rng, fit.people))
-            correlation = population.get("item_correlation", np.zeros(1))[0]
-            yield statistics(
-                draw_scores(model.accuracy(*people, cycles, fit.scale), items, correlation, rng)
+            yield simulated(
+                model.accuracy(people.effects, people.member, cycles, fit.scale), people.shared
             )
 
     curve, histogram = statistics(observed)
@@ -81,9 +85,10 @@ def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
             "quantile": [INTERVAL[0], 0.5, INTERVAL[1]],
         },
     )
-    for source, simulated in (("posterior", from_posterior()), ("prior", from_prior())):
+    for source, experiments in (("posterior", from_posterior()), ("prior", from_prior())):
         curves, histograms = (
-            np.quantile(x, checks["quantile"].values, axis=0) for x in zip(*simulated, strict=True)
+            np.quantile(x, checks["quantile"].values, axis=0)
+            for x in zip(*experiments, strict=True)
         )
         checks[f"{source}_curve"] = (("quantile", "cycle", "side"), curves)
         checks[f"{source}_scores"] = (("quantile", "score", "side"), histograms)
@@ -102,25 +107,3 @@ def first_cycle_lead(trials: xr.Dataset) -> tuple[float, float, float]:
         return np.nan, np.nan, np.nan
     margin = stats.t.ppf(INTERVAL[1], len(lead) - 1) * lead.std(ddof=1) / np.sqrt(len(lead))
     return lead.mean(), lead.mean() - margin, lead.mean() + margin
-
-
-def prior_table(fit: Fit) -> pd.DataFrame:
-    """How far each parameter moved from its prior, and how far other priors would move it.
-
-    Those are all the priors raised to the power 1/2 and 2 (Kallioinen et al. 2024), by reweighting.
-    """
-    population = {k: x.reshape(-1, x.shape[-1]) for k, x in fit.posterior.population.items()}
-    log_prior = priors.log_density(population, fit.problem.priors)
-    wider, narrower = softmax(-log_prior / 2), softmax(log_prior)
-    rows = {}
-    for name, values in population.items():
-        prior = priors.distribution(name, fit.problem.priors[name])
-        for label, x in labelled({name: values}, fit.groups).items():
-            rows[label] = {
-                "prior": priors.describe(name, fit.problem.priors[name]),
-                "shift": (x.mean() - prior.mean()) / prior.std(),
-                "contraction": 1 - x.var() / prior.var(),
-                "wider_priors": (wider @ x - x.mean()) / x.std(),
-                "narrower_priors": (narrower @ x - x.mean()) / x.std(),
-            }
-    return pd.DataFrame.from_dict(rows, "index").rename_axis("parameter")

@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from simkit.data.reading import MAX_CYCLES, MAX_FILLERS, MAX_ITEMS
-from simkit.hebb.analysis import Chance
-from simkit.sample import Sample
+from simkit.experiment.design import BaseDesign
+from simkit.hebb.reading.options import MAX_CYCLES, MAX_FILLERS, MAX_ITEMS
+from simkit.hebb.settings import Chance
 
 
-class Design(Sample):
+class Design(BaseDesign):
     cycles: Annotated[int, Field(ge=3, le=MAX_CYCLES)] = 30
     """Presentations of the repeated list."""
     fillers: Annotated[int, Field(ge=1, le=MAX_FILLERS)] = 3
@@ -20,5 +20,5 @@ class Design(Sample):
     """The accuracy of guessing."""
 
     @property
-    def trials(self) -> int:
+    def trials_each(self) -> int:
         return self.cycles * (self.fillers + 1)

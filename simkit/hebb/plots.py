@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from simkit.hebb.checks import by_side
-from simkit.report.display import table
-from simkit.report.figures import BLUE, GREY, ORANGE, intervals, plot
+from simkit.hierarchy.plots import comparison as comparison
+from simkit.report.figures import BLUE, GREY, ORANGE, plot
 
 SIDES = (("fillers", GREY, "s"), ("repeated list", BLUE, "o"))
 COLUMNS = 6
@@ -97,10 +97,8 @@ def aligned(result: xr.DataTree, ax: Axes) -> None:
     for side, (label, colour, marker) in enumerate(SIDES):
         seen = np.isfinite(observed[..., side])
         steps, step, n = np.unique(since[seen], return_inverse=True, return_counts=True)
-        mean, enough = (
-            np.bincount(step, observed[..., side][seen]) / n,
-            n >= min(MIN_ALIGNED, learners.sum()),
-        )
+        mean = np.bincount(step, observed[..., side][seen]) / n
+        enough = n >= min(MIN_ALIGNED, learners.sum())
         ax.plot(
             steps[enough], mean[enough], marker=marker, color=colour, markersize=3.5, label=label
         )
@@ -119,14 +117,3 @@ def recovered(result: xr.DataTree, ax: Axes, quantity: str = "onset_cycle") -> N
     ax.plot(true, estimate, "o", color=BLUE, markersize=3)
     ax.axline((float(np.nanmean(true)),) * 2, slope=1, color=GREY, linewidth=0.8)
     ax.set(xlabel=f"True {quantity.replace('_', ' ')}", ylabel="Recovered")
-
-
-@plot
-def comparison(result: xr.DataTree, ax: Axes) -> None:
-    """How far each model is behind the best, with two standard errors."""
-    models = table(result, "comparison")
-    labels = models.model + np.where(models.chosen, " (chosen)", "")
-    margin = 2 * models.difference_se
-    intervals(ax, labels, models.difference, models.difference - margin, models.difference + margin)
-    ax.axvline(0, color=GREY, linewidth=0.8)
-    ax.set_xlabel("Predictive accuracy (elpd) minus that of the best model")

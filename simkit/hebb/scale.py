@@ -1,14 +1,11 @@
 """What turns a person's effects into cycles and accuracies."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import numpy as np
-from scipy.special import expit
 
-from simkit.hebb.analysis import Bounds
-
-Values = Any  # an array: JAX's while sampling, NumPy's otherwise
+from simkit.hebb.settings import Bounds
+from simkit.hierarchy.curves import Values
 
 
 class Scale(NamedTuple):
@@ -29,7 +26,3 @@ def scale_of(cycles: np.ndarray, bounds: Bounds, chance: float) -> Scale:
     first, span = float(cycles[0]), float(cycles[-1] - cycles[0])
     limits = {name: getattr(bounds, name) for name in Bounds.model_fields}
     return Scale(first, span, (float(cycles[-2]) - first) / span, chance, **limits)
-
-
-def logistic(x: Values) -> Values:
-    return jax.nn.sigmoid(x) if isinstance(x, jax.Array) else expit(x)

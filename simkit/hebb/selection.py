@@ -1,45 +1,57 @@
-"""Apply exclusion rules and the sham control, alike to real and simulated trials."""
+"""Exclusion rules and the sham control, alike for real and simulated trials."""
+
+from typing import Self, TypeVar
 
 import numpy as np
 import xarray as xr
 
-from simkit.data.reading import MAX_GROUPS
-from simkit.data.table import levels
-from simkit.errors import InputError, TooLittleData
-from simkit.exclusions import excluded_by
-from simkit.hebb.analysis import Selection
+from simkit.base.errors import InputError
+from simkit.experiment.analysis import Experiment, Result
+from simkit.experiment.simulator import Simulator
+from simkit.hebb.settings import Selection
+from simkit.hierarchy.analysis import Selecting
+from simkit.hierarchy.estimation import Selected
+
+SHAM = "This is a sham analysis, with a filler in the repeated list's place: any learning is false."
+
+AnySelection = TypeVar("AnySelection", bound=Selection)
 
 
-def select(trials: xr.Dataset, rules: Selection, rng: np.random.Generator) -> xr.Dataset:
-    """The trials to analyse. The attribute `excluded` counts the people left out."""
-    groups = group_names(trials, rules)
-    if rules.group and not 2 <= len(groups) <= MAX_GROUPS:
-        raise InputError(
-            f"Column {rules.group!r} has {len(groups)} groups; it needs 2 to {MAX_GROUPS}."
-        )
-    accuracy = filler_accuracy(trials)
-    out = (accuracy < rules.min_filler_accuracy) | (accuracy > rules.max_filler_accuracy)
-    out |= np.isfinite(trials.correct.values).sum((1, 2)) < rules.min_trials
-    out |= excluded_by(rules.exclude, trials)
-    kept = trials.isel(participant=~out).assign_attrs(excluded=int(out.sum()))
-    if out.all() or group_names(kept, rules) != groups:
-        raise TooLittleData(
-            "The exclusion rules leave nobody" + (" in one group." if rules.group else ".")
-        )
-    return _sham(kept, rng) if rules.sham else kept
+class HebbSelecting(Selecting[AnySelection, Result]):
+    def excluded(self, trials: xr.Dataset) -> np.ndarray:
+        rules = self.settings
+        accuracy = filler_accuracy(trials)
+        out = (accuracy < rules.min_filler_accuracy) | (accuracy > rules.max_filler_accuracy)
+        out |= np.isfinite(trials.correct.values).sum((1, 2)) < rules.min_trials
+        return out | super().excluded(trials)
 
+    def select(self, experiment: Experiment, seed: int) -> Selected:
+        selected = super().select(experiment, seed)
+        if not self.settings.sham:
+            return selected
+        return selected._replace(trials=with_sham(selected.trials, experiment.stream(seed, "sham")))
 
-def group_names(trials: xr.Dataset, rules: Selection) -> list[str]:
-    return levels(trials["group"].values)[1] if rules.group else [""]
+    @property
+    def alters_trials(self) -> bool:
+        return self.settings.sham
+
+    def notices(self) -> list[str]:
+        return [SHAM] if self.settings.sham else []
+
+    def planned_for(self, simulator: Simulator) -> Self:
+        if self.settings.sham and simulator.example().sizes["list"] < 3:
+            raise InputError("analysis.sham needs two fillers: one to stand in, and one to stay.")
+        return super().planned_for(simulator)
 
 
 def filler_accuracy(trials: xr.Dataset) -> np.ndarray:
-    correct, items = trials.correct.values[..., :-1].astype(float), trials["items"].values[..., :-1]
+    correct = trials.correct.values[..., :-1].astype(float)
+    items = trials["items"].values[..., :-1]
     total = np.where(np.isnan(correct), 0, items).sum((1, 2))
     return np.nansum(correct, (1, 2)) / np.where(total > 0, total, np.nan)
 
 
-def _sham(trials: xr.Dataset, rng: np.random.Generator) -> xr.Dataset:
+def with_sham(trials: xr.Dataset, rng: np.random.Generator) -> xr.Dataset:
     """In each cycle one filler, drawn at random, moves into the repeated list's place."""
     correct = trials.correct.values[..., :-1]
     seen = np.isfinite(correct)

@@ -1,12 +1,37 @@
 """The classic measure of the Hebb effect: the repeated list's slope minus the fillers'."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
-from simkit.errors import TooLittleData
-from simkit.hebb.analysis import Selection
+from simkit.base.errors import TooLittleData
+from simkit.experiment.analysis import Experiment, Outcome, on_each
+from simkit.hebb import methods
 from simkit.hebb.checks import by_side
-from simkit.hebb.selection import group_names
+from simkit.hebb.selection import HebbSelecting
+from simkit.hebb.settings import Selection
+from simkit.hierarchy.estimation import group_names
+
+
+class SlopesAnalysis(HebbSelecting[Selection, xr.Dataset]):
+    settings_kind = Selection
+
+    def run(self, experiments: Sequence[Experiment], seed: int) -> list[Outcome[xr.Dataset]]:
+        def slopes(experiment: Experiment) -> xr.Dataset:
+            trials = self.select(experiment, seed).trials
+            return slope_differences(trials, self.settings).assign(
+                excluded=trials.attrs["excluded"]
+            )
+
+        return on_each(slopes, experiments)
+
+    def record(self, result: xr.Dataset) -> xr.Dataset:
+        return result.assign(converged=True)
+
+    def methods(self, applied: dict[str, Any]) -> list[str]:
+        return methods.of_selection(applied)
 
 
 def person_slopes(accuracy: np.ndarray, cycles: np.ndarray) -> np.ndarray:

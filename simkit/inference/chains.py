@@ -6,7 +6,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from simkit.inference.model import Model, Position, Problem
+from simkit.inference.sampled_model import Position, Problem, SampledModel
 
 CHAINS = 4
 SEGMENT = 24  # draws of each chain in one compiled call
@@ -18,7 +18,7 @@ class Segment(NamedTuple):
     divergences: Array
 
 
-def starts(model: Model, problem: Problem, rng: np.random.Generator) -> Position:
+def starts(model: SampledModel, problem: Problem, rng: np.random.Generator) -> Position:
     """Starting points for the chains, spread over the bulk of the priors."""
     groups, people = problem.groups.shape
 
@@ -62,7 +62,7 @@ def thinned(draws: Any, index: Any) -> Any:
     return jax.tree.map(lambda x: x[index], draws)
 
 
-def population(model: Model, draws: Position) -> dict[str, Any]:
+def population(model: SampledModel, draws: Position) -> dict[str, Any]:
     """Population parameters by name, each with a last axis of the groups or of length 1."""
 
     def proportion(logit: Any) -> Any:

@@ -1,17 +1,22 @@
 """Sample a posterior until it has converged."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-from simkit.inference import blocked_chains, chains, nuts_chains
-from simkit.inference.batching import Call, Steps
+from simkit.base.errors import TooLittleData
+from simkit.compute import clock
+from simkit.compute.batching import Call, Steps, drive, width_for
+from simkit.inference import chains, nuts
+from simkit.inference.blocked import warm_up
 from simkit.inference.diagnostics import MAX_RHAT, MIN_ESS, Diagnostics, diagnose, split_rhat
-from simkit.inference.model import Model, Position, Problem
+from simkit.inference.sampled_model import Position, Problem, SampledModel
 
-SAMPLERS: dict[str, Any] = {"blocked": blocked_chains, "nuts": nuts_chains}
+SAMPLERS: dict[str, Any] = {"blocked": warm_up, "nuts": nuts}
 FIRST_CHECK = 500  # draws of each chain
+MARGIN, LEAST_GROWTH, MOST_GROWTH = 1.1, 1.25, 2.0  # of the chains, from one check to the next
 KEPT = 250  # draws of each chain for which people's effects are kept
 
 
@@ -24,22 +29,51 @@ class Posterior(NamedTuple):
     converged: bool  # by the standard that was asked for
 
 
+class Request(NamedTuple):
+    model: SampledModel
+    problem: Problem
+    rng: np.random.Generator
+
+
 def sample(
-    model: Model,
-    problem: Problem,
-    rng: np.random.Generator,
+    requests: Sequence[Request],
+    *,
     sampler: str = "blocked",
     max_draws: int | None = None,
     min_ess: float = MIN_ESS,
+) -> list[Posterior | TooLittleData]:
+    """Each fit stops at convergence or at `max_draws`. On an accelerator they run side by side."""
+
+    def guarded(request: Request) -> Steps[Posterior | TooLittleData]:
+        try:
+            return (yield from _sample(*request, sampler, max_draws, min_ess))
+        except np.linalg.LinAlgError as error:
+            return TooLittleData(
+                f"The sampler could not be tuned to these data and priors: {error}."
+            )
+
+    with clock.timing("sampling"):
+        found = dict(drive(map(guarded, requests), width_for(len(requests))))
+    return [found[index] for index in range(len(requests))]
+
+
+def _sample(
+    model: SampledModel,
+    problem: Problem,
+    rng: np.random.Generator,
+    sampler: str,
+    max_draws: int | None,
+    min_ess: float,
 ) -> Steps[Posterior]:
-    """One fit, to be run by `batching.drive`. It stops at convergence or at `max_draws`."""
     method = SAMPLERS[sampler]
     cap = max_draws or method.MAX_DRAWS
     tuned, state = yield from method.warm_up(model, problem, rng)
     constant = jax.device_put((problem, tuned))
     history: list[Position] = []
     snapshots = _Snapshots()
-    p_member, divergences, target = np.zeros(problem.groups.shape[1]), 0, min(FIRST_CHECK, cap)
+    p_member = np.zeros(problem.groups.shape[1])
+    divergences = 0
+    target = min(FIRST_CHECK, cap)
     while True:
         while len(history) * chains.SEGMENT < target:
             key = chains.new_key(rng)
@@ -58,7 +92,8 @@ def sample(
             if found.meet(min_ess) or length >= cap:
                 break
             shortfall = max((found.max_rhat - 1) / (MAX_RHAT - 1), min_ess / found.min_ess)
-        target = min(cap, length * np.clip(np.nan_to_num(1.1 * shortfall, nan=2), 1.25, 2))
+        growth = np.nan_to_num(MARGIN * shortfall, nan=MOST_GROWTH)
+        target = min(cap, length * np.clip(growth, LEAST_GROWTH, MOST_GROWTH))
     by_chain = {name: values.swapaxes(0, 1) for name, values in population.items()}
     return Posterior(
         by_chain, snapshots.kept(), p_member / len(history), found, divergences, found.meet(min_ess)

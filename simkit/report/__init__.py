@@ -1,1 +1,1 @@
-"""Reports: the HTML page, its figures, and the folder of results."""
+"""The report: its HTML page, its figures and shared wording."""

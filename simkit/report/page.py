@@ -4,7 +4,7 @@ import base64
 import io
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import jinja2
@@ -25,13 +25,26 @@ MAX_UNSCROLLED_ROWS = 70
 class Page:
     """Everything added to a page is escaped, so users' text stays text."""
 
-    def __init__(self, command: str, title: str, answer: str) -> None:
-        self._command, self._title, self._answer = command, title, answer
+    def __init__(
+        self, command: str, title: str, answer: str, references: Mapping[str, str]
+    ) -> None:
+        """`references` are the paradigm's own, by the words that cite them."""
+        self._command = command
+        self._title = title
+        self._answer = answer
+        self._references = REFERENCES | dict(references)
+        self._part = ""
+        self._figure_stem = f"figures/{command}-"
         self._blocks: list[dict[str, Any]] = []
         self._files: dict[str, bytes] = {}
 
+    def begin_part(self, number: int, title: str) -> None:
+        """The headings and figures that follow belong to one of several sets of trials."""
+        self._part = f"{title}: "
+        self._figure_stem = f"figures/{self._command}-{number}-"
+
     def heading(self, text: str, level: int = 2) -> None:
-        self._blocks.append({"kind": f"h{level}", "text": text})
+        self._blocks.append({"kind": f"h{level}", "text": self._part + text})
 
     def text(self, *paragraphs: str) -> None:
         self._blocks += [{"kind": "p", "text": text} for text in paragraphs if text]
@@ -69,7 +82,7 @@ class Page:
     ) -> None:
         """Draw each panel on an Axes of its own. The figure is also saved as PNG and PDF."""
         columns = min(columns or len(panels), len(panels))
-        stem = f"figures/{self._command}-{name}"
+        stem = self._figure_stem + name
         with matplotlib.rc_context(STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph|constrained_layout")  # names in any script
             figure = Figure(figsize=size, layout="constrained")
@@ -85,13 +98,14 @@ class Page:
 
     def methods(self, paragraphs: Sequence[str], settings: dict[str, Any], command: str) -> None:
         """The closing sections, with a reference for each work that the page cites."""
+        self._part = ""
         self.heading("Methods")
         self.text(*paragraphs)
         rows = pd.DataFrame({"setting": list(settings), "value": list(map(str, settings.values()))})
         self.table(rows, "All settings, defaults included.")
         said = " ".join(block["text"] for block in self._blocks).replace("(", "").replace(",", "")
-        if entries := [entry for cited, entry in sorted(REFERENCES.items()) if cited in said]:
-            self.heading("References", 3)
+        if entries := [entry for cited, entry in sorted(self._references.items()) if cited in said]:
+            self.heading("References", level=3)
             self.text(*entries)
         self.heading("To reproduce this")
         self.code(command)

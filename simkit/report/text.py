@@ -7,12 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from simkit.settings import Settings, flag, plain
+from simkit.base.settings import Settings, flag, plain
 
 REFERENCES = {
-    "Abolfazli et al. 2020": "Abolfazli, Brechmann, Wolff & Spiliopoulou (2020). Scientific "
-    "Reports. doi:10.1038/s41598-020-61703-x.",
-    "Musfeld et al. 2023": "Musfeld, Souza & Oberauer (2023). PNAS, 120, e2218042120.",
     "Säilynoja et al. 2022": (
         "Säilynoja, Bürkner & Vehtari (2022). Statistics and Computing, 32, 32."
     ),

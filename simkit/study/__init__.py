@@ -1,1 +1,5 @@
 """Studies: many simulated experiments, analysed and scored."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["plots"])

@@ -42,7 +42,7 @@ def status(records: xr.Dataset) -> pd.DataFrame:
     return pd.DataFrame({"replication": records.replication.values} | columns)
 
 
-def usable(records: xr.Dataset, unconverged_too: bool = False) -> xr.Dataset:
+def usable(records: xr.Dataset, *, unconverged_too: bool = False) -> xr.Dataset:
     """The replications whose analysis ran and, unless told otherwise, converged."""
     return records.isel(
         replication=(records.error == "" if unconverged_too else records.converged).values

@@ -2,19 +2,18 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simkit.errors import InputError
-from simkit.settings import plain
-from simkit.study.spec import Study
-from simkit.user_code import load_object
+from simkit.base.errors import InputError
+from simkit.base.settings import plain
+from simkit.base.user_code import load_object
+from simkit.study.study_file import Study
 
-MAX_CELLS = 2_000
+MAX_GRID_CELLS = 2_000
 SECTIONS = ("design", "truth", "analysis", "decision")
-LISTS = {"models", "contrast", "region", "begun_by", "groups", "classifiers"}
-OBJECTS = {"model", "models", "exclude", "function"}
+OBJECTS = {"model", "models", "likelihood", "exclude", "function"}  # may be module:object
 
 Address = tuple[str, ...]
 
@@ -27,15 +26,15 @@ class Cell(NamedTuple):
     decision: dict[str, Any]
 
 
-def cells(study: Study, folder: Path) -> list[Cell]:
-    """Files and modules that the study names are looked for in `folder`."""
+def cells_of(study: Study, folder: Path, lists: Collection[str]) -> list[Cell]:
+    """Files and modules are looked for in `folder`. `lists` are the keys whose value is a list."""
     tree = {section: getattr(study, section) for section in SECTIONS}
-    axes = dict(_axes(tree, ()))
+    axes = dict(_axes(tree, (), lists))
     for address, levels in axes.items():
         if not levels or len({repr(plain(level)) for level in levels}) < len(levels):
             raise InputError(f"The list {'.'.join(address)} is empty, or has a value twice.")
-    if (size := math.prod(map(len, axes.values()))) > MAX_CELLS:
-        raise InputError(f"The grid has {size:,} cells; the limit is {MAX_CELLS:,}.")
+    if (size := math.prod(map(len, axes.values()))) > MAX_GRID_CELLS:
+        raise InputError(f"The grid has {size:,} cells; the limit is {MAX_GRID_CELLS:,}.")
     grid = []
     for combination in itertools.product(*axes.values()):
         chosen = dict(zip(axes, combination, strict=True))
@@ -44,29 +43,34 @@ def cells(study: Study, folder: Path) -> list[Cell]:
     return grid
 
 
-def _axes(value: Any, address: Address) -> Iterator[tuple[Address, list[Any]]]:
+def _axes(
+    value: Any, address: Address, lists: Collection[str]
+) -> Iterator[tuple[Address, list[Any]]]:
     if isinstance(value, dict):
         for name, item in value.items():
-            yield from _axes(item, (*address, name))
-    elif isinstance(value, list):
-        if address[-1] == "exclude" and not all(callable(x) or isinstance(x, str) for x in value):
-            raise InputError(
-                "analysis.exclude names a function of the trials, as module:function. It cannot "
-                "list people, since simulated people are not yours."
-            )
-        is_pair = address[-2:-1] == ("priors",) and not address[-1].endswith("_sd")
-        # Where one value is itself a list, only a list of lists is an axis.
-        if not (is_pair or address[-1] in LISTS) or (value and isinstance(value[0], list | tuple)):
-            if (
-                "priors" not in address
-                and address[-1] not in LISTS
-                and any(isinstance(x, list) for x in value)
-            ):
-                raise InputError(
-                    f"{'.'.join(address)} takes one value, or a list of them as in [5, 6]; not a "
-                    "list of lists."
-                )
-            yield address, value
+            yield from _axes(item, (*address, name), lists)
+    elif isinstance(value, list) and _is_axis(value, address, lists):
+        yield address, value
+
+
+def _is_axis(value: list[Any], address: Address, lists: Collection[str]) -> bool:
+    """Where one value is itself a list, only a list of lists is an axis."""
+    if address[-1] == "exclude" and not all(callable(x) or isinstance(x, str) for x in value):
+        raise InputError(
+            "analysis.exclude names a function of the trials, as module:function. It cannot list "
+            "people, since simulated people are not yours."
+        )
+    is_nested = any(isinstance(item, list | tuple) for item in value)
+    if "priors" in address:
+        return is_nested or address[-1].endswith("_sd")  # whose prior is one number
+    if address[-1] in lists:
+        return is_nested
+    if is_nested:
+        raise InputError(
+            f"{'.'.join(address)} takes one value, or a list of them as in [5, 6]; not a list of "
+            "lists."
+        )
+    return True
 
 
 def _filled(value: Any, address: Address, chosen: dict[Address, Any], folder: Path) -> Any:
@@ -98,10 +102,6 @@ def _column(address: Address, addresses: list[Address]) -> str:
 
 def _label(level: Any) -> Any:
     level = plain(level)
-    return (
-        ", ".join(map(str, level))
-        if isinstance(level, list)
-        else str(level)
-        if isinstance(level, dict)
-        else level
-    )
+    if isinstance(level, list):
+        return ", ".join(map(str, level))
+    return str(level) if isinstance(level, dict) else level

@@ -27,8 +27,9 @@ def estimates(rows: pd.DataFrame, ax: Axes) -> None:
 
 
 @plot
-def people(records: xr.Dataset, ax: Axes, effect: str = "onset_cycle") -> None:
-    """One cell's records of a recovery study."""
+def people(records: xr.Dataset, ax: Axes, effect: str | None = None) -> None:
+    """One cell's records of a recovery study. By default, the first measure of the learners."""
+    effect = effect or _first_of_learners(records)
     true, found = (
         records[name].sel(effect=effect).values.ravel()[:MAX_POINTS]
         for name in ("person_truth", "person_estimate")
@@ -131,3 +132,9 @@ def _by_cell(summary: pd.DataFrame, columns: str, values: str) -> pd.DataFrame:
         axes = axes.drop(columns="generating", errors="ignore")
     names = [cell_name(axes.iloc[i].to_dict()) or "this design" for i in range(len(axes))]
     return summary.assign(cell=names).pivot_table(values, "cell", columns, sort=False, dropna=False)
+
+
+def _first_of_learners(records: xr.Dataset) -> str:
+    """Those who do not learn have no true value of it; if nobody lacks any, the first of all."""
+    lacking = records.person_truth.isnull() & records.p_learner.notnull()
+    return str(records.effect.values[lacking.any(["replication", "participant"]).values.argmax()])

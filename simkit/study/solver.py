@@ -75,7 +75,8 @@ class Search:
         z = ndtri(self.target) + SLOPES[:, None, None] * (np.sqrt(sizes / answers[:, None]) - 1)
         # A floor of 1% each way keeps one odd result far from the answer from ruling it out.
         log_yes, log_no = (np.logaddexp(np.log(0.01), np.log(0.98) + log_ndtr(x)) for x in (z, -z))
-        each, weight = yes * log_yes + (total - yes) * log_no, np.ones(len(sizes))
+        each = yes * log_yes + (total - yes) * log_no
+        weight = np.ones(len(sizes))
         for _ in range(3):
             cumulative = softmax(each @ weight + SLOPE_PRIOR[:, None]).sum(0).cumsum()
             centre = np.clip(np.interp(0.5, cumulative, answers), self.low, self.high)

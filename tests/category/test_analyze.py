@@ -8,10 +8,10 @@ from scipy import stats
 
 import simkit
 from simkit.category import Design, Truth, hidden_markov
-from simkit.category.analysis import Analysis
 from simkit.category.binomial_mixture import binomial_states
 from simkit.category.pipeline import Pipeline
-from simkit.data.category import to_table
+from simkit.category.reading.table import to_table
+from simkit.category.settings import AnalyzeSettings
 
 
 @pytest.fixture(scope="module")
@@ -86,9 +86,11 @@ def test_the_markov_model_finds_when_people_learned(analysed, trials):
 
 def test_late_trials_give_the_label_and_stay_out_of_the_features(trials):
     unlabelled = trials.drop_vars("learner")
-    before = Pipeline(unlabelled, Analysis(), 0).labelled
+    before = Pipeline(unlabelled, AnalyzeSettings(), 0).labelled
     after = Pipeline(
-        unlabelled.assign(response=trials.response.where(trials.trial <= 200, 0)), Analysis(), 0
+        unlabelled.assign(response=trials.response.where(trials.trial <= 200, 0)),
+        AnalyzeSettings(),
+        0,
     ).labelled
     np.testing.assert_array_equal(before.features.scores, after.features.scores)
     assert before.cuts[-1] == 200

@@ -9,9 +9,9 @@ from scipy import stats
 
 import simkit
 from simkit.category import Design, Truth, contrasts, learned
-from simkit.category.analysis import Analysis
 from simkit.category.pipeline import Pipeline
-from simkit.data.category import trials_dataset
+from simkit.category.reading.table import trials_dataset
+from simkit.category.settings import AnalyzeSettings
 
 QUICK = {"classifiers": ["logistic"]}
 
@@ -38,16 +38,16 @@ def stopped(trials, right, of, step=1):
 
 def test_the_default_label_is_wrong_for_under_a_tenth_of_either_class():
     trials = simkit.simulate(Design(participants=3000), seed=1)
-    run = Pipeline(trials, Analysis(derive_label=True), 0)
+    run = Pipeline(trials, AnalyzeSettings(derive_label=True), 0)
     for truth in (0, 1):
         assert (run.label[run.trials.learner == truth] != truth).mean() < 0.1
     tone = np.random.default_rng(0).integers(4, size=(3000, 240))
-    assert Pipeline(people(tone == 0, tone < 2), Analysis(), 0).label.mean() < 0.1
+    assert Pipeline(people(tone == 0, tone < 2), AnalyzeSettings(), 0).label.mean() < 0.1
 
 
 def test_the_label_favours_neither_side_of_the_threshold():
     accuracy = np.linspace(0.5, 1, 2000)
-    label = Pipeline(with_accuracy(accuracy[:, None], 2000), Analysis(), 0).label
+    label = Pipeline(with_accuracy(accuracy[:, None], 2000), AnalyzeSettings(), 0).label
     assert label.mean() == pytest.approx((accuracy >= 0.85).mean(), abs=0.07)
 
 
@@ -73,7 +73,9 @@ def test_states_and_learning_trials_equal_sums_over_paths(monkeypatch):
 
 def test_a_person_is_judged_alike_in_any_company():
     trials = simkit.simulate(Design(), seed=1)
-    whole, few = (Pipeline(x, Analysis(), 0) for x in (trials, trials.isel(participant=slice(4))))
+    whole, few = (
+        Pipeline(x, AnalyzeSettings(), 0) for x in (trials, trials.isel(participant=slice(4)))
+    )
     np.testing.assert_allclose(whole.p_learned(0.85)[:4], few.p_learned(0.85))
     np.testing.assert_array_equal(whole.learning_trials()[:4], few.learning_trials())
 
@@ -130,7 +132,9 @@ def test_missing_blocks_give_no_learner_away():
 
 def test_drop_outs_are_no_criterion():
     batch = simkit.simulate(Design(participants=30, dropout=0.5), replications=10)
-    assert not any(Pipeline(batch.isel(replication=i), Analysis(), 0).criterion for i in range(10))
+    assert not any(
+        Pipeline(batch.isel(replication=i), AnalyzeSettings(), 0).criterion for i in range(10)
+    )
 
 
 def test_a_label_made_from_the_last_trials_gets_no_verdict_from_them():
@@ -148,7 +152,7 @@ def test_a_label_made_from_the_last_trials_gets_no_verdict_from_them():
 
 
 def saturation(accuracy, **settings):
-    return Pipeline(with_accuracy(accuracy, 60), Analysis(**settings), 0).saturation()[1]
+    return Pipeline(with_accuracy(accuracy, 60), AnalyzeSettings(**settings), 0).saturation()[1]
 
 
 def test_only_a_curve_that_levels_off_has_a_trial_of_saturation():

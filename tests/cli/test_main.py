@@ -8,7 +8,8 @@ import pytest
 
 import simkit
 from simkit.cli.main import main
-from simkit.study import kinds, spec
+from simkit.study import study_file
+from tests.support import prepared
 
 
 @pytest.fixture(autouse=True)
@@ -91,7 +92,7 @@ def test_bad_input_exits_with_2_and_leaves_nothing(tmp_path, capsys, text, messa
 def test_every_starter_file_is_a_valid_study(tmp_path, words):
     assert command(f"init {words} -o study.toml") == 0
     assert (
-        kinds.prepare(spec.load(tmp_path / "study.toml"), tmp_path).study.kind == words.split()[0]
+        prepared(study_file.load(tmp_path / "study.toml"), tmp_path).study.kind == words.split()[0]
     )
 
 

@@ -14,15 +14,17 @@ from hypothesis import HealthCheck, event, given, note, settings
 from hypothesis import strategies as st
 
 import simkit
-from simkit.category.analysis import Analysis
+from simkit import paradigms
+from simkit.category.reading import table as category
+from simkit.category.settings import AnalyzeSettings
 from simkit.category.truth import Truth as CategoryTruth
 from simkit.cli import parser
 from simkit.cli.main import main
-from simkit.data import category, hebb
-from simkit.hebb.analysis import CompareSettings, FitSettings
 from simkit.hebb.models import MIXTURE
-from simkit.study import decisions
-from simkit.study.plan import Plan
+from simkit.hebb.reading import table as hebb
+from simkit.hebb.settings import CompareSettings, FitSettings
+from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL
+from simkit.study.plan_settings import PlanSettings
 
 mutations = settings(
     max_examples=int(os.environ.get("SIMKIT_MUTATIONS", "40")),
@@ -100,7 +102,13 @@ STUDIES = [
     },
 ]
 TOP = ["kind", "paradigm", "replications", "seed", "design", "truth", "analysis", "decision"]
-HEBB_TRUTHS = [*MIXTURE.truth, "gain_mean", "gain_sd", "onset_cycle", "baseline_accuracy"]
+HEBB_TRUTHS = [
+    *MIXTURE.parameters(BETA_BINOMIAL),
+    "gain_mean",
+    "gain_sd",
+    "onset_cycle",
+    "baseline_accuracy",
+]
 CHOICES = ["paper", "omit", "equations", "last third", "button", "incremental", "no-learning"]
 # Most mutations are refused at once. Those that get past the checks test the most.
 PLAUSIBLE = [0, 1, 2, 3, 5, 10, 50, 0.001, 0.5, 0.999]
@@ -125,12 +133,16 @@ def toml(value):
 
 
 def keys_of(study):
-    rules = [rule for kinds in decisions.RULES.values() for rule in kinds]
+    rules = [rule for paradigm in paradigms.built_in() for rule in paradigm.rules]
     named = [x for x in rules if x.name == study.get("decision", {}).get("rule")]
-    keys = {"": TOP, "plan": [*Plan.model_fields] if "plan" in study else []}
+    keys = {"": TOP, "plan": [*PlanSettings.model_fields] if "plan" in study else []}
     keys["decision"] = [key for rule in named for key in ("rule", "function", *rule.model_fields)]
     if study.get("paradigm") == "category":
-        kinds = {"design": simkit.category.Design, "truth": CategoryTruth, "analysis": Analysis}
+        kinds = {
+            "design": simkit.category.Design,
+            "truth": CategoryTruth,
+            "analysis": AnalyzeSettings,
+        }
         keys |= {section: [*kind.model_fields] for section, kind in kinds.items()}
     else:
         keys["design"] = [*simkit.hebb.Design.model_fields]

@@ -10,14 +10,17 @@ from scipy import integrate, stats
 
 import simkit
 from experiments.awareness_coverage import coverage
-from simkit import InputError, compiling
-from simkit.data.hebb import to_table
-from simkit.hebb import Design, Truth, models
-from simkit.hebb.analysis import FitSettings, Selection
-from simkit.hebb.estimation import estimate
-from simkit.hebb.selection import select
-from simkit.inference import chains, tuning
-from simkit.inference.batching import drive
+from simkit import InputError
+from simkit.compute import compiling
+from simkit.experiment.analysis import Experiment
+from simkit.hebb import Design, Truth
+from simkit.hebb.analyses import HebbFitting
+from simkit.hebb.reading.table import to_table
+from simkit.hebb.selection import with_sham
+from simkit.hebb.settings import FitSettings, Selection
+from simkit.hebb.slopes import SlopesAnalysis
+from simkit.inference import chains
+from simkit.inference.blocked import tuning
 
 SMALL = {"cycles": 10, "fillers": 2, "items": 8}
 UNMISTAKABLE = {
@@ -226,7 +229,7 @@ def test_awareness_that_coincides_with_the_onset(grouped):
 
 
 def test_the_sham_keeps_exactly_the_fillers(small_trials):
-    sham = select(small_trials, Selection(sham=True), np.random.default_rng(0)).correct.values
+    sham = with_sham(small_trials, np.random.default_rng(0)).correct.values
     fillers = small_trials.correct.values[..., :-1]
     np.testing.assert_array_equal(np.sort(sham), np.sort(fillers))
     differ = fillers[..., 0] != fillers[..., 1]
@@ -236,7 +239,7 @@ def test_the_sham_keeps_exactly_the_fillers(small_trials):
 
 def test_exclusion_rules(small_trials):
     rules = Selection(min_filler_accuracy=0.3, exclude=lambda trials: trials.participant == "p002")
-    kept = select(small_trials, rules, np.random.default_rng(0))
+    kept = SlopesAnalysis(rules).select(Experiment(small_trials), seed=0).trials
     accuracy = (
         to_table(small_trials).query("repeated == 0").groupby("participant").correct.mean() / 8
     )
@@ -259,11 +262,13 @@ def test_bad_settings_are_refused(small_trials, settings, message):
         simkit.fit(small_trials, **settings)
 
 
+def without_learning(trials):
+    analysis = HebbFitting(FitSettings(model="no-learning", likelihood="binomial"))
+    return analysis.run([Experiment(trials)], seed=0)[0]
+
+
 def test_a_warm_up_draw_with_a_vanishing_sd_does_not_spoil_the_tuning(small_trials):
-    settings = FitSettings(likelihood="binomial")
-    ((_, fit),) = drive(
-        [estimate(models.NO_LEARNING, small_trials, settings, np.random.default_rng(0))], 1
-    )
+    fit = without_learning(small_trials)
     draws = chains.thinned(fit.posterior.kept, np.arange(32))
 
     def precision(slopes):
@@ -279,10 +284,7 @@ def test_a_warm_up_draw_with_a_vanishing_sd_does_not_spoil_the_tuning(small_tria
 
 
 def test_warm_up_slopes_are_those_of_the_likelihood(small_trials):
-    settings = FitSettings(likelihood="binomial")
-    ((_, fit),) = drive(
-        [estimate(models.NO_LEARNING, small_trials, settings, np.random.default_rng(0))], 1
-    )
+    fit = without_learning(small_trials)
     unanchored = dataclasses.replace(fit.sampled, anchor=None, built_in=None)
     draws = chains.thinned(fit.posterior.kept, np.arange(4))
     slopes = compiling.call(tuning.scores, unanchored, fit.problem, draws)

@@ -9,9 +9,9 @@ from scipy import stats
 
 import simkit
 from simkit.hebb import Curve, Design, Effect, Members, Model, Truth, Unit, models
-from simkit.hebb.analysis import Bounds
-from simkit.hebb.population import natural, share_begun
 from simkit.hebb.scale import scale_of
+from simkit.hebb.settings import Bounds
+from simkit.hierarchy.population import natural, share_begun
 
 SCALE = scale_of(np.arange(1, 11), Bounds(), 0)
 

@@ -13,21 +13,36 @@ import pytest
 from scipy import stats
 from scipy.special import logit
 
-from simkit.data.hebb import trials_dataset
-from simkit.hebb import models, problem
-from simkit.hebb.analysis import Bounds
-from simkit.hebb.likelihood import Lists
+from simkit.hebb import models
+from simkit.hebb.reading.table import trials_dataset
 from simkit.hebb.scale import scale_of
-from simkit.inference import blocked, metropolis, person_moves, population_moves, ridge_move, tuning
-from simkit.inference.frames import PseudoLikelihood
-from simkit.inference.model import Position, applies, log_likelihood, z_score
+from simkit.hebb.settings import Bounds
+from simkit.hebb.task import TASK
+from simkit.hierarchy.likelihoods.base import Lists
+from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL
+from simkit.hierarchy.problem import for_sampling
+from simkit.hierarchy.task import Summed
+from simkit.inference.blocked import (
+    algorithm,
+    metropolis,
+    person_moves,
+    population_moves,
+    ridge_move,
+    tuning,
+)
+from simkit.inference.blocked.frames import PseudoLikelihood
+from simkit.inference.priors import Beta
+from simkit.inference.sampled_model import Position, applies, log_likelihood, z_score
 from tests import oracle
+from tests.support import hebb_problem
 
 PAIRS, REPEATS, CYCLES, ITEMS = 3000, 8, 5, 3
 GROUPS = np.array([[1, 1, 0, 0, 0], [0, 0, 1, 1, 0]], np.float32)  # the fifth person is padding
 PEOPLE = GROUPS.shape[1]
-MODEL = problem.for_sampling(models.MIXTURE, Lists(ITEMS, True))
-MOVES = {move.name: move for move in blocked.sweep(MODEL)}
+MODEL = for_sampling(
+    TASK, models.MIXTURE, Summed(BETA_BINOMIAL, (Beta(1, 1),), Lists(ITEMS, equal=True))
+)
+MOVES = {move.name: move for move in algorithm.sweep(MODEL)}
 FALSE_ALARMS = 1e-3  # over all statistics of all moves
 
 
@@ -55,8 +70,9 @@ def joint_draws():
     everyone = trials_dataset(
         correct, np.full(correct.shape, ITEMS), list(map(str, range(len(correct)))), cycle
     )
-    scale, groups = scale_of(cycle, Bounds(), 0.1), np.ones((1, len(correct)))
-    _, whole = problem.build(models.MIXTURE, everyone, scale, groups, models.MIXTURE.priors, True)
+    _, whole = hebb_problem(
+        models.MIXTURE, everyone, scale_of(cycle, Bounds(), 0.1), correlated=True
+    )
 
     def by_pair(x):
         if x.ndim and x.shape[-1] >= len(correct):
@@ -123,14 +139,14 @@ def measured():
 
 def drift(name):
     """The largest z score of a change in a statistic, and the states after the move."""
-    kernel, tuned = blocked.build_kernel(MODEL, [MOVES[name]]), arbitrary_tuning()
+    kernel, tuned = algorithm.build_kernel(MODEL, [MOVES[name]]), arbitrary_tuning()
 
     def repeat(key, position, data):
         def step(state, key):
             return kernel(key, state, data, tuned)[0], None
 
         return jax.lax.scan(
-            step, blocked.init(position, MODEL, data), jax.random.split(key, REPEATS)
+            step, algorithm.init(position, MODEL, data), jax.random.split(key, REPEATS)
         )[0]
 
     position, data, _ = joint_draws()

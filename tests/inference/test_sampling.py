@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simkit.inference import population_moves
-from simkit.inference.batching import drive
+from simkit.inference import sampling
+from simkit.inference.blocked import population_moves
 from simkit.inference.diagnostics import diagnose
-from simkit.inference.model import Model, Problem, Term
-from simkit.inference.sampling import sample
+from simkit.inference.sampled_model import Problem, SampledModel, Term
+from simkit.inference.sampling import Request, sample
 
-MODEL = Model(
+MODEL = SampledModel(
     ("level",), (Term(lambda effects, member, shared, y: -((y - effects["level"]) ** 2) / 2),)
 )
 
@@ -29,11 +29,11 @@ def exact_means(y):
 
 
 @pytest.mark.parametrize(("sampler", "width"), [("blocked", 1), ("blocked", 2), ("nuts", 1)])
-def test_matches_quadrature_for_each_dataset_of_a_batch(sampler, width):
+def test_matches_quadrature_for_each_dataset_of_a_batch(sampler, width, monkeypatch):
+    monkeypatch.setattr(sampling, "width_for", lambda count: width)
     rng = np.random.default_rng(0)
     datasets = [rng.normal(centre, spread, 16) for centre, spread in [(1, 2), (-2, 1), (0, 1.3)]]
-    fits = (sample(MODEL, problem_of(y), rng, sampler) for y in datasets)
-    posteriors = dict(drive(fits, width))
+    posteriors = sample([Request(MODEL, problem_of(y), rng) for y in datasets], sampler=sampler)
     for number, y in enumerate(datasets):
         found = posteriors[number]
         assert found.converged
@@ -46,8 +46,8 @@ def test_matches_quadrature_for_each_dataset_of_a_batch(sampler, width):
 def test_runs_on_until_the_wanted_sample_size_or_the_cap():
     y = np.random.default_rng(1).normal(size=16)
     rng = np.random.default_rng(0)
-    fits = [sample(MODEL, problem_of(y), rng, min_ess=8000, max_draws=cap) for cap in (None, 300)]
-    long, capped = dict(drive(fits, 1)).values()
+    request = Request(MODEL, problem_of(y), rng)
+    long, capped = (sample([request], min_ess=8000, max_draws=cap)[0] for cap in (None, 300))
     assert long.diagnostics.min_ess >= 8000
     assert (long.converged, capped.converged) == (True, False)
     assert capped.population["level_sd"].shape[1] < 330
@@ -56,9 +56,8 @@ def test_runs_on_until_the_wanted_sample_size_or_the_cap():
 
 def test_no_move_takes_an_sd_below_its_floor(monkeypatch):
     monkeypatch.setattr(population_moves, "MIN_SD", 0.1)
-    compiled_anew = Model(MODEL.effects, MODEL.terms, blocks=(MODEL.effects,))
-    fit = sample(compiled_anew, problem_of(np.zeros(16)), np.random.default_rng(0))
-    ((_, found),) = drive([fit], 1)
+    compiled_anew = SampledModel(MODEL.effects, MODEL.terms, blocks=(MODEL.effects,))
+    (found,) = sample([Request(compiled_anew, problem_of(np.zeros(16)), np.random.default_rng(0))])
     assert 0.1 <= found.population["level_sd"].min() < 0.11
 
 

@@ -4,7 +4,8 @@ import pytest
 
 import simkit
 from simkit import InputError, Study
-from simkit.study import hebb_scoring, kinds
+from simkit.study import scoring
+from tests.support import prepared
 
 SMALL = {"participants": 24, "cycles": 10, "fillers": 2, "items": 8}
 
@@ -90,8 +91,8 @@ def test_a_short_design_is_scored_against_what_it_can_show(tmp_path):
     study = Study(
         kind="recovery", design={"cycles": 10, "participants": 10_000}, truth={"cycles": 30}
     )
-    job = kinds.prepare(study, tmp_path).jobs[0]
-    true, onsets = hebb_scoring.true(job, [1]), job.simulate([1]).true_onset_cycle.values[0]
+    job = prepared(study, tmp_path).jobs[0]
+    true, onsets = scoring.true(job, [1]), job.simulate([1]).true_onset_cycle.values[0]
     visible = onsets[onsets <= 9]
     assert true["learner_share"].item() == pytest.approx(len(visible) / 10_000, abs=4 * 0.5 / 100)
     assert (visible < true["onset_cycle"].item()).mean() == pytest.approx(

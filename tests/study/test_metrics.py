@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from simkit.study import calibration, metrics
+from simkit.study import metrics
+from simkit.study.kinds import calibration
 
 
 def test_monte_carlo_errors_match_the_spread_over_repeated_studies():

@@ -12,9 +12,11 @@ import pytest
 from distributed import Client, LocalCluster
 
 import simkit
-from simkit import InputError, Study, parallel, shipping
+from simkit import InputError, Study
+from simkit.compute import shipping
+from simkit.compute import workers as parallel
 from simkit.hebb import Curve, Effect, Model
-from simkit.study import cell_job
+from simkit.study import job
 
 FILES = {
     "lab/__init__.py": "",
@@ -111,7 +113,7 @@ def test_two_studies_may_each_have_a_module_of_one_name(tmp_path):
 def test_a_change_to_simkit_or_fresh_computes_again(tmp_path, monkeypatch):
     study, out = write_lab(tmp_path, SLOPES), tmp_path / "out"
     summary(study, out)
-    monkeypatch.setattr(cell_job, "SIMKIT_SOURCE", "after git pull")
+    monkeypatch.setattr(job, "SIMKIT_SOURCE", "after git pull")
     for options, expected in (({}, 50), ({}, 0), ({"fresh": True}, 50)):
         summary(study, out, **options)
         assert computed(out) == expected

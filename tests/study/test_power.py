@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,10 +8,13 @@ from simkit import InputError, Study
 from simkit.category import Design as CategoryDesign
 from simkit.category import Truth as CategoryTruth
 from simkit.category import pilot
-from simkit.data.hebb import to_table
+from simkit.category.truth import stated_world
 from simkit.hebb import Design, Truth
-from simkit.study import decisions, kinds
+from simkit.hebb.paradigm import PARADIGM
+from simkit.hebb.reading.table import to_table
+from simkit.study.rules.choosing import in_words, rule_of
 from simkit.study.solver import Search
+from tests.support import prepared
 
 SMALL = {"cycles": 10, "fillers": 2, "items": 8}
 GROUPS = {
@@ -135,7 +136,7 @@ def test_each_replication_draws_its_truth_from_the_pilot(small_fit, tmp_path):
         truth=truth,
         decision={"rule": "slopes", "contrast": ["fewer", "same"]},
     )
-    usual, longer = kinds.prepare(study, tmp_path).jobs
+    usual, longer = (job.simulator for job in prepared(study, tmp_path).jobs)
     assert (usual.design.fillers, usual.design.items) == (2, 8)
     shares = np.array([usual.world.population(0, number)["learner_share"] for number in range(400)])
     assert (shares[:, 1] == 0.2).all()
@@ -154,7 +155,9 @@ def test_a_category_population_is_fitted_to_a_pilot(monkeypatch):
         learner_share=0.4, lapse=0.15, pace_sd=0.5, left_preference=1, rising_preference=1
     )
     draws = pd.DataFrame(
-        pilot.fit_population(simkit.simulate(CategoryDesign(), truth), "stages")[0]
+        pilot.fitted_to(
+            simkit.simulate(CategoryDesign(), truth), stated_world(CategoryTruth())
+        ).draws
     )
     assert abs(draws.learner_share.mean() - 0.4) < 3 * draws.learner_share.std() < 0.55
     assert abs(draws.lapse.mean() - 0.15) < 3 * draws.lapse.std()
@@ -265,9 +268,12 @@ def test_rules_that_cannot_work_are_refused(sections, message):
 
 def test_rules_that_differ_in_a_number_share_a_sentence():
     def words(*sections):
-        return decisions.in_words([decisions.build(section, "hebb") for section in sections])
+        return in_words([rule_of(section, PARADIGM.rules) for section in sections])
 
-    widths = ({"rule": "precision", "width": width} for width in (0.2, 0.25, 0.3))
+    widths = (
+        {"rule": "precision", "quantity": "learner_share", "width": width}
+        for width in (0.2, 0.25, 0.3)
+    )
     assert words(*widths) == "the 95% interval of learner_share is at most 0.2, 0.25 or 0.3 wide"
     both = words({"rule": "model"}, {"rule": "slopes"})
     assert both.startswith("the chosen model is one of learning; or the repeated")
@@ -280,7 +286,8 @@ def test_the_methods_of_a_category_study_give_its_exclusions_and_only_its_stages
         analysis={"min_trials": 200},
         decision={"rule": "mann-whitney", "contrast": ["left", "right"]},
     )
-    methods = " ".join(kinds.prepare(study, Path()).jobs[0].methods())
+    job = prepared(study).jobs[0]
+    methods = " ".join(job.analysis.methods(job.settings()["analysis"]))
     assert "excluded for fewer than 200 trials" in methods
     assert "Gaussian mixture" in methods
     assert "Markov" not in methods

@@ -17,6 +17,7 @@ from distributed import Client, LocalCluster
 
 import simkit
 from simkit import InputError, Study
+from tests.support import prepared
 
 STUDY = Study(
     kind="power",
@@ -143,6 +144,7 @@ def test_a_dry_run_writes_nothing(tmp_path):
     ids=lambda path: path.name,
 )
 def test_the_shipped_studies_are_valid(path):
-    from simkit.study import kinds, spec
+    from simkit.study import study_file
 
-    assert kinds.prepare(spec.load(path), path.parent).wanted()
+    ready = prepared(study_file.load(path), path.parent)
+    assert ready.kind.wanted(ready)

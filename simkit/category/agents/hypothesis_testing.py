@@ -22,7 +22,7 @@ from simkit.category.agents.common import (
     varied,
 )
 from simkit.category.task import DIRECTION, FEATURES, IS_TARGET, KINDS
-from simkit.category.truth import Population
+from simkit.category.truth import LearnerSettings
 
 PACE = 0.3  # of pace_sd, on the logits of dropping a rule and of trying a conjunction
 CANDIDATES = 3  # of which the first that fits the last tone is taken, or else the last
@@ -52,7 +52,7 @@ NAMED = np.array(
 NAMES_RISING = np.array([(DIRECTION, 0) in pattern for pattern, _ in RULES])
 
 
-def traits(population: Population, person: Person) -> dict[str, np.ndarray]:
+def traits(population: LearnerSettings, person: Person) -> dict[str, np.ndarray]:
     salience = np.array([getattr(population, f"{feature}_salience") for feature in FEATURES])
     weight = (salience**NAMED).prod(1) * population.rising_preference**NAMES_RISING
     weight = weight * population.left_preference ** (person.left[:, None] == NAMES_TARGETS)

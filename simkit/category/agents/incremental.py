@@ -9,7 +9,7 @@ from jax import Array
 
 from simkit.category.agents.common import Person, Policy, Session
 from simkit.category.task import DIRECTION, IS_TARGET, KINDS
-from simkit.category.truth import Population
+from simkit.category.truth import LearnerSettings
 
 STAGE_LIMITS = (0.65, 0.85)  # of true balanced accuracy; the second also gives the label
 PACE = 0.3  # of pace_sd, on the log learning rate
@@ -17,7 +17,7 @@ FITTED = {"learning_rate": (0.003, 2)}
 INPUTS = np.column_stack([2.0 * KINDS - 1, np.ones(len(KINDS))])  # the last weight is a bias
 
 
-def traits(population: Population, person: Person) -> dict[str, np.ndarray]:
+def traits(population: LearnerSettings, person: Person) -> dict[str, np.ndarray]:
     weights = np.zeros((len(person.left), INPUTS.shape[1]))
     weights[:, DIRECTION] = -np.log(population.rising_preference) / 2
     weights[:, -1] = np.log(population.left_preference) * (person.left - 0.5)
@@ -33,7 +33,8 @@ def play(traits: dict[str, Array], session: Session) -> Policy:
 
     def trial(weights: Array, now: Any) -> tuple[Array, Any]:
         kind, answered = now
-        heard, every = inputs[kind].T, jax.nn.sigmoid(inputs @ weights)
+        heard = inputs[kind].T
+        every = jax.nn.sigmoid(inputs @ weights)
         says_target = jax.nn.sigmoid((heard * weights).sum(0))
         error = answered * (jnp.asarray(IS_TARGET)[session.configuration, kind] - says_target)
         rates = (

@@ -6,7 +6,7 @@ from jax import Array
 
 from simkit.category.agents.common import GUESSING, LEARNED, Person, Policy, Session, varied
 from simkit.category.task import IS_TARGET, KINDS, RISING
-from simkit.category.truth import Population
+from simkit.category.truth import LearnerSettings
 
 OWN_SD = 0.5  # of each stage's log length, beyond the person's pace
 FITTED = {  # what a pilot can inform, and within which range
@@ -17,7 +17,7 @@ FITTED = {  # what a pilot can inform, and within which range
 }
 
 
-def traits(population: Population, person: Person) -> dict[str, np.ndarray]:
+def traits(population: LearnerSettings, person: Person) -> dict[str, np.ndarray]:
     advantage = np.log(population.left_preference) * (person.left - 0.5)
     advantage += np.log(population.rising_preference) * (RISING[person.configuration] - 0.5)
     able = person.noise("able", "uniform") < varied(population.learner_share, advantage)
@@ -39,7 +39,8 @@ def traits(population: Population, person: Person) -> dict[str, np.ndarray]:
 
 
 def play(traits: dict[str, Array], session: Session) -> Policy:
-    trial, kinds = jnp.arange(len(session.kind))[:, None], jnp.asarray(KINDS)
+    trial = jnp.arange(len(session.kind))[:, None]
+    kinds = jnp.asarray(KINDS)
     stage = (trial >= traits["rule_from"]).astype(int) + (trial >= traits["conjunction_from"])
     target = jnp.asarray(IS_TARGET)[session.configuration, session.kind]
     shares_feature = (

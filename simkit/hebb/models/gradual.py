@@ -1,8 +1,14 @@
-"""The classic account: everyone gains a little with each repetition, from the first."""
+"""The classic account: everyone gains a little with each repetition, from the first.
 
-from simkit.hebb.model import Curve, Effect, Model, Person, Unit
+filler:         accuracy = logistic(baseline + trend x)
+repeated list:  accuracy = logistic(baseline + trend x + gain x)
+"""
+
+from simkit.hebb.model import Effect, Model
 from simkit.hebb.models.no_learning import BASELINE, TREND
-from simkit.hebb.scale import Scale, Values
+from simkit.hebb.scale import Scale
+from simkit.hierarchy.curves import Curve, Person, Values
+from simkit.hierarchy.parameters import Unit
 
 
 def gradual(person: Person, x: Values, repeated: bool, scale: Scale) -> Curve:
@@ -16,7 +22,12 @@ def gain_per_cycle(person: Person, scale: Scale) -> Values:
 
 
 GAIN = Effect(
-    "gain", (0, 1.5), 1, (1.5, 0.7), repeated_only=True, unit=Unit("gain_per_cycle", gain_per_cycle)
+    "gain",
+    mean_prior=(0, 1.5),
+    sd_prior=1,
+    truth=(1.5, 0.7),
+    repeated_only=True,
+    unit=Unit("gain_per_cycle", gain_per_cycle),
 )
 
 GRADUAL = Model("gradual", gradual, (BASELINE, TREND, GAIN), blocks=(("gain",),))

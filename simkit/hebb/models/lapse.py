@@ -1,15 +1,20 @@
 """Nobody learns, but some people lapse: the mixture's two classes without its learning.
 
+    most people:      accuracy = logistic(baseline + trend x)
+    those who lapse:  accuracy = asymptote logistic(baseline + trend x)
+
 Near ceiling the asymptote alone can make a learning model beat `no-learning`. This is the null
 that such a model has to beat as well.
 """
 
 from dataclasses import replace
 
-from simkit.hebb.model import Curve, Members, Model, Person
+from simkit.hebb.model import Model
 from simkit.hebb.models.no_learning import BASELINE, TREND, non_learner
 from simkit.hebb.models.onset import ASYMPTOTE, asymptote
-from simkit.hebb.scale import Scale, Values
+from simkit.hebb.scale import Scale
+from simkit.hierarchy.curves import Curve, Person, Values
+from simkit.hierarchy.model import Members
 
 
 def lapser(person: Person, x: Values, repeated: bool, scale: Scale) -> Curve:
@@ -20,6 +25,6 @@ LAPSE = Model(
     "lapse",
     non_learner,
     (BASELINE, TREND),
-    Members(lapser, (replace(ASYMPTOTE, truth=(-0.7, 0.3)),), "lapse_share", truth=0.3),
+    Members(lapser, (replace(ASYMPTOTE, truth=(-0.7, 0.3)),), share="lapse_share", truth=0.3),
     learns=False,
 )

@@ -1,14 +1,21 @@
-"""Some people learn and the rest do not (Musfeld, Souza & Oberauer 2023)."""
+"""Some people learn and the rest do not (Musfeld, Souza & Oberauer 2023).
 
-from simkit.hebb.model import Members, Model
+    a learner:      the curve of onset.py
+    a non-learner:  the curve of no_learning.py
+
+A person is a learner with probability learner_share, which the paper calls lambda.
+"""
+
+from simkit.hebb.model import Model
 from simkit.hebb.models.no_learning import BASELINE, TREND, non_learner
 from simkit.hebb.models.onset import LEARNING, ONSET, learner
+from simkit.hierarchy.model import Members
 
 MIXTURE = Model(
     "mixture",
     non_learner,
     (BASELINE, TREND),
-    Members(learner, LEARNING, "learner_share", truth=0.7),
+    Members(learner, LEARNING, share="learner_share", truth=0.7),
     blocks=ONSET.blocks,
     ridge=ONSET.ridge,
 )

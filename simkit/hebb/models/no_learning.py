@@ -1,7 +1,15 @@
-"""Nobody learns: the repeated list is remembered like any filler."""
+"""Nobody learns: the repeated list is remembered like any filler.
 
-from simkit.hebb.model import Curve, Effect, Model, Person, Unit
-from simkit.hebb.scale import Scale, Values, logistic
+    accuracy = logistic(baseline + trend x)
+
+Musfeld et al. (2023) write theta for accuracy, alpha for baseline and beta_cycle for trend. Their
+cycle is x, which runs from 0 in the first cycle to 1 in the last.
+"""
+
+from simkit.hebb.model import Effect, Model
+from simkit.hebb.scale import Scale
+from simkit.hierarchy.curves import Curve, Person, Values, logistic
+from simkit.hierarchy.parameters import Unit
 
 
 def non_learner(person: Person, x: Values, repeated: bool, scale: Scale) -> Curve:
@@ -14,8 +22,12 @@ def baseline_accuracy(person: Person, scale: Scale) -> Values:
 
 
 BASELINE = Effect(
-    "baseline", (0, 1.5), 1, (0.5, 0.7), unit=Unit("baseline_accuracy", baseline_accuracy)
+    "baseline",
+    mean_prior=(0, 1.5),
+    sd_prior=1,
+    truth=(0.5, 0.7),
+    unit=Unit("baseline_accuracy", baseline_accuracy),
 )
-TREND = Effect("trend", (0, 0.5), 0.5, (0.1, 0.3))
+TREND = Effect("trend", mean_prior=(0, 0.5), sd_prior=0.5, truth=(0.1, 0.3))
 
 NO_LEARNING = Model("no-learning", non_learner, (BASELINE, TREND), learns=False)

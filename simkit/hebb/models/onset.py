@@ -1,12 +1,27 @@
-"""Everyone learns, each from an onset of their own: the learner of Musfeld et al. (2023)."""
+"""Everyone learns, each from an onset of their own: the learner of Musfeld et al. (2023).
+
+    accuracy = asymptote logistic(baseline + trend x + repeated rate max(0, x - onset))
+
+    here       in the paper   its range
+    repeated   setType        0 for a filler, 1 for the repeated list
+    onset      beta_onset     from the first cycle to the second-to-last
+    rate       beta_learning  from min_rate to max_rate
+    asymptote  beta_asym      from min_asymptote to max_asymptote
+
+The last three are Normal over people on the logit scale of their range.
+"""
 
 import jax.numpy as jnp
 import numpy as np
 
-from simkit.hebb.model import Curve, Effect, Model, Person, Unit
+from simkit.hebb.model import Effect, Model
 from simkit.hebb.models.no_learning import BASELINE, TREND
-from simkit.hebb.scale import Scale, Values, logistic
-from simkit.inference.model import Ridge
+from simkit.hebb.scale import Scale
+from simkit.hierarchy.curves import Curve, Person, Values, logistic
+from simkit.hierarchy.parameters import Unit
+from simkit.inference.sampled_model import Ridge
+
+MASTERY = 0.9  # of the way from baseline to asymptote
 
 
 def onset(person: Person, scale: Scale) -> Values:
@@ -35,9 +50,37 @@ def onset_cycle(person: Person, scale: Scale) -> Values:
 
 
 def cycles_to_mastery(person: Person, scale: Scale) -> Values:
-    """From the onset until 90% of the way from baseline to asymptote, leaving the trend aside."""
-    return scale.span * np.log1p(9 / logistic(person.baseline)) / rate(person, scale)
+    """Counted from the onset, and leaving the trend aside."""
+    logits_to_rise = np.log1p(MASTERY / (1 - MASTERY) / logistic(person.baseline))
+    return scale.span * logits_to_rise / rate(person, scale)
 
+
+ASYMPTOTE = Effect(
+    "asymptote",
+    mean_prior=(0, 1.5),
+    sd_prior=1.5,
+    truth=(1.0, 0.8),
+    unit=Unit("asymptote_accuracy", asymptote),
+)
+LEARNING = (
+    Effect(
+        "onset",
+        mean_prior=(0, 1.5),
+        sd_prior=1.5,
+        truth=(-0.5, 1.1),
+        repeated_only=True,
+        unit=Unit("onset_cycle", onset_cycle),
+    ),
+    Effect(
+        "rate",
+        mean_prior=(-3, 1.5),
+        sd_prior=1.5,
+        truth=(-3.2, 1.0),
+        repeated_only=True,
+        unit=Unit("cycles_to_mastery", cycles_to_mastery),
+    ),
+    ASYMPTOTE,
+)
 
 # A hint for the sampler. The data say when the curve has risen by about this many logits, far
 # better than when it began or how fast it went.
@@ -45,7 +88,8 @@ RISE = 1.1
 
 
 def time_of_rise(effects: dict[str, Values], observations: Values) -> Values:
-    person, scale = Person(**effects), observations.scale
+    person = Person(**effects)
+    scale = observations.scale
     return onset(person, scale) + RISE / rate(person, scale)
 
 
@@ -53,15 +97,6 @@ def onset_for(time: Values, effects: dict[str, Values], observations: Values) ->
     start = time - RISE / rate(Person(**effects), observations.scale)
     return jnp.log(start / (observations.scale.last_onset - start))
 
-
-ASYMPTOTE = Effect(
-    "asymptote", (0, 1.5), 1.5, (1.0, 0.8), unit=Unit("asymptote_accuracy", asymptote)
-)
-LEARNING = (
-    Effect("onset", (0, 1.5), 1.5, (-0.5, 1.1), True, Unit("onset_cycle", onset_cycle)),
-    Effect("rate", (-3, 1.5), 1.5, (-3.2, 1.0), True, Unit("cycles_to_mastery", cycles_to_mastery)),
-    ASYMPTOTE,
-)
 
 ONSET = Model(
     "onset",

@@ -1,0 +1,1 @@
+"""What everything uses: errors, settings, limits, seeds, fingerprints and the user's code."""

@@ -1,0 +1,1 @@
+"""Category trials, from the forms in which people save them."""

@@ -1,0 +1,223 @@
+"""The commands. Each takes any paradigm through the same steps.
+
+Whatever needs JAX is imported late, so that bad input is refused without waiting for it.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from simkit import paradigms
+from simkit.base.errors import InputError, refuse_unknown
+from simkit.base.seeds import check_seed
+from simkit.base.settings import Settings, check_workers, plain, split
+from simkit.experiment.design import BaseDesign
+from simkit.report.text import command_line
+from simkit.results import netcdf, outputs
+from simkit.results.csv_files import csv_bytes
+from simkit.results.folder import ResultsFolder
+from simkit.study import study_file
+from simkit.study.study_file import Study
+from simkit.tables.files import files_of
+from simkit.tables.public import fetch
+from simkit.tables.table import Source
+
+STORED_AS = {"fit": "fit.nc", "compare": "comparison.nc", "analyze": "analysis.nc"}
+TITLES = {"fit": "fit", "compare": "model comparison", "analyze": "analysis"}
+
+
+def simulate(
+    design: BaseDesign,
+    truth: Settings | None = None,
+    replications: int | Sequence[int] | None = None,
+    seed: int = 0,
+    output: str | Path | None = None,
+    *,
+    paradigm: object = None,
+) -> xr.Dataset:
+    """Simulate the paradigm that `design` belongs to, with the truth stored beside the trials.
+
+    `replications` is a count or a list of their numbers, and adds a `replication` dimension.
+    `output` is a .csv or a .nc file; only the second holds the truth. `paradigm` is for your own.
+    """
+    file = None if output is None else _claimed(Path(output), "simulate", (".csv", ".nc"))
+    check_seed(seed)
+    found = paradigms.first(
+        paradigm,
+        lambda one: isinstance(design, one.design) and isinstance(truth, one.truth | None),
+        "this Design and Truth; both must be of one paradigm",
+    )
+    simulator = found.simulator(design, found.truth() if truth is None else truth)
+    trials = simulator.simulate(
+        simulator.numbers_of(1 if replications is None else replications), seed
+    )
+    if replications is None:
+        trials = trials.isel(replication=0, drop=True)
+    if file:
+        is_table = file.suffix == ".csv"
+        content = csv_bytes(found.to_table(trials)) if is_table else netcdf.to_bytes(trials)
+        outputs.write(file.parent, {file.name: content}, "simulate")
+    return trials
+
+
+def fit(data: Source, output: str | Path | None = None, **options: Any) -> xr.DataTree:
+    """Fit a model to trials, or to each replication of a batch, until it has converged.
+
+    The options are the command's own, as keywords. With `output`, tables and a report are written.
+    """
+    return _analyse("fit", data, output, **options)
+
+
+def compare(data: Source, output: str | Path | None = None, **options: Any) -> xr.DataTree:
+    """Compare models by how well they predict a left-out participant. It is called as `fit` is."""
+    return _analyse("compare", data, output, **options)
+
+
+def analyze(data: Source, output: str | Path | None = None, **options: Any) -> xr.DataTree:
+    """Describe trials in stages, skipping any that the data cannot carry. Call it like `fit`."""
+    return _analyse("analyze", data, output, **options)
+
+
+def run(
+    study: Study | str | Path,
+    output: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: Any = None,
+    progress: bool = True,
+    dry_run: bool = False,
+    fresh: bool = False,
+    replay: int | None = None,
+    cell: int | None = None,
+    data: Source | None = None,
+    **reading: Any,
+) -> xr.DataTree:
+    """Run a study, or what is left of it if `output` already holds some replications.
+
+    `scheduler` is the address of a Dask scheduler, or a `Client`. `fresh` discards the replications
+    that were kept. Instead of running the study, `dry_run` tries it and estimates its time and
+    memory; `replay` repeats that one replication and exports its data; and `data` applies its
+    analysis and decision to real trials, read with `reading`. The last two take a `cell` of the
+    grid, counted from 1.
+    """
+    file = None if isinstance(study, Study) else Path(study)
+    study = study if isinstance(study, Study) else study_file.load(Path(study))
+    paradigm = paradigms.find(study.paradigm, file.parent if file else None)
+
+    from simkit.study.carry_out import RunOptions, carry_out
+
+    options = RunOptions(
+        workers=workers,
+        scheduler=scheduler,
+        progress=progress,
+        dry_run=dry_run,
+        fresh=fresh,
+        replay=replay,
+        cell=cell,
+        data=data,
+        reading=reading,
+    )
+    return carry_out(
+        study, paradigm, options, file=file, output=None if output is None else Path(output)
+    )
+
+
+def init(kind: str, output: str | Path | None = None, paradigm: object = None) -> Path:
+    """Write a commented study file, by default as `<kind>.toml`, and return its path."""
+    templates: dict[str, bytes] = {}
+    for one in paradigms.built_in() if paradigm is None else [paradigms.find(paradigm)]:
+        for file in sorted(one.templates.iterdir(), key=str) if one.templates else ():
+            templates.setdefault(file.name.removesuffix(".toml"), file.read_bytes())
+    refuse_unknown("kind of study", [kind], templates)
+    path = Path(output or f"{kind}.toml")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("xb") as new:
+            new.write(templates[kind])
+    except FileExistsError:
+        raise InputError(f"{path} exists. Move it, or choose another name with -o.") from None
+    return path
+
+
+def datasets(name: str | None = None, output: str | Path | None = None) -> pd.DataFrame:
+    """The list of public data sets, or one of them as a trial table.
+
+    `SIMKIT_DATA_DIR` may name a local copy, with one folder for each data set.
+    """
+    file = None if output is None else _claimed(Path(output), "datasets", (".csv",))
+    owners = {key: one for one in paradigms.built_in() for key in one.datasets}
+    if name is None:
+        rows = [
+            {"name": k, "paradigm": x.name} | x.datasets[k]._asdict() for k, x in owners.items()
+        ]
+        found = pd.DataFrame(rows)[["name", "paradigm", "description", "credit", "licence"]]
+    else:
+        refuse_unknown("data set", [name], owners)
+        found = fetch(name, owners[name].datasets[name])
+    if file:
+        outputs.write(file.parent, {file.name: csv_bytes(found)}, "datasets")
+    return found
+
+
+def _claimed(file: Path, command: str, suffixes: tuple[str, ...]) -> Path:
+    if file.suffix not in suffixes:
+        raise InputError(f"The output must end in {' or '.join(suffixes)}, unlike {file.name}.")
+    outputs.claim(file.parent, [file.name], command)
+    return file
+
+
+def _analyse(
+    command: str,
+    data: Source,
+    output: str | Path | None,
+    /,
+    *,
+    paradigm: object = None,
+    by: str | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: bool = True,
+    **given: Any,
+) -> xr.DataTree:
+    check_seed(seed)
+    check_workers(workers)
+    found = paradigms.with_command(command, paradigm)
+    if by is not None and not found.reads_levels:
+        raise InputError(f"{command} takes no `by`. Choose one condition at a time, with `where`.")
+    known = found.commands[command]
+    settings, reading = split(given, known.settings, found.reading)
+    folder = None
+    if output is not None:
+        folder = ResultsFolder(output, command, known.tables, STORED_AS[command], files_of(data))
+    parts = found.read(data, reading, settings, by)
+
+    from simkit.experiment.analysing import analyse
+
+    analysed = analyse(
+        found.analyses[command](settings),
+        parts,
+        plain(reading),
+        paradigm=found.name,
+        by=by,
+        seed=seed,
+        workers=workers,
+        progress=progress,
+    )
+    if folder:
+        from simkit.report.page import Page
+
+        line = command_line(
+            command, data, folder.path, settings, reading, paradigm=paradigm, by=by, seed=seed
+        )
+        page = Page(
+            command,
+            f"{found.title}: {TITLES[command]}",
+            analysed.result.attrs["answer"],
+            found.references,
+        )
+        analysed.describe(page, found.what_was_read, line)
+        folder.save(analysed.result, analysed.tables(known.tables), page.files(), **analysed.about)
+    return analysed.result

@@ -1,0 +1,1 @@
+"""Getting work done fast: compiling, batching, arithmetic, workers and the clock."""

@@ -1,0 +1,72 @@
+"""Advance many fits side by side, each at its own pace.
+
+A fit is a generator that yields the compiled calls it needs. Calls of the same function and shape
+are stacked on a dataset axis, and a fit that finishes hands its place to the next one waiting.
+"""
+
+import math
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import jax
+import numpy as np
+
+from simkit.compute import compiling
+
+T = TypeVar("T")
+
+
+class Call(NamedTuple):
+    function: Callable[..., Any]
+    static: Hashable
+    arguments: tuple[Any, ...]
+
+
+Steps = Generator[Call, Any, T]
+
+
+def default_width() -> int:
+    """A core is full with one dataset's chains; an accelerator needs many."""
+    return 1 if compiling.on_cpu() else 256
+
+
+def width_for(fits: int) -> int:
+    """A power of 4, so that few shapes are compiled."""
+    return min(default_width(), 4 ** math.ceil(math.log(max(fits, 1), 4)))
+
+
+def drive(fits: Iterable[Steps[T]], width: int) -> Iterator[tuple[int, T]]:
+    """Yield each fit's number and result as it finishes."""
+    waiting = enumerate(fits)
+    active: dict[int, tuple[Steps[T], Call]] = {}
+
+    def advance(number: int, fit: Steps[T], answer: Any) -> Iterator[tuple[int, T]]:
+        try:
+            active[number] = fit, fit.send(answer)
+        except StopIteration as stop:
+            yield number, stop.value
+
+    while True:
+        while len(active) < width and (following := next(waiting, None)):
+            yield from advance(*following, None)
+        if not active:
+            return
+        alike: dict[Hashable, list[int]] = {}
+        for number, (_, call) in active.items():
+            shapes = () if width == 1 else (x.shape for x in jax.tree.leaves(call.arguments))
+            alike.setdefault((call.function, call.static, *shapes), []).append(number)
+        for numbers in alike.values():
+            answers = _answer([active[number][1] for number in numbers], width)
+            for number, answer in zip(numbers, answers, strict=True):
+                yield from advance(number, active.pop(number)[0], answer)
+
+
+def _answer(calls: list[Call], width: int) -> list[Any]:
+    function, static, arguments = calls[0]
+    if width == 1:
+        return [jax.tree.map(np.asarray, compiling.call(function, static, *arguments))]
+    # Empty places repeat the first call, so that the batch keeps one compiled shape.
+    padded = [call.arguments for call in calls] + [arguments] * (width - len(calls))
+    stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *padded)
+    answers = jax.device_get(compiling.call(function, static, *stacked, batched=True))
+    return [jax.tree.map(lambda x, i=i: x[i], answers) for i in range(len(calls))]

@@ -1,1 +1,0 @@
-"""Trial tables and xarray, validation, stored formats and public data sets."""

@@ -1,0 +1,1 @@
+"""What every experiment has: a design, a simulator and analyses."""

@@ -1,0 +1,119 @@
+"""`fit` and `compare`, with what Hebb experiments add to any hierarchical model."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simkit.base.errors import InputError
+from simkit.experiment.analysis import Result
+from simkit.experiment.simulator import Simulator
+from simkit.hebb import checks, methods, wording
+from simkit.hebb.awareness import awareness_table
+from simkit.hebb.selection import HebbSelecting, filler_accuracy
+from simkit.hebb.settings import Bounds, CompareSettings, FitSettings, ModelSettings
+from simkit.hebb.task import TASK, chance_of
+from simkit.hierarchy.analysis import Modelling, observed_data
+from simkit.hierarchy.comparing import Comparing, Comparison
+from simkit.hierarchy.estimation import Fit
+from simkit.hierarchy.fitting import Fitting
+from simkit.hierarchy.simulator import PopulationSimulator
+from simkit.results.stacking import as_dataset
+
+if TYPE_CHECKING:
+    from simkit.report.page import Page
+
+AnyModelSettings = TypeVar("AnyModelSettings", bound=ModelSettings)
+
+
+class HebbModelling(HebbSelecting[AnyModelSettings, Result], Modelling[AnyModelSettings, Result]):
+    task = TASK
+
+    def applied(self, trials: xr.Dataset) -> dict[str, Any]:
+        return super().applied(trials) | {"chance": chance_of(trials, self.settings)}
+
+    def model_sentences(self, applied: dict[str, Any]) -> list[str]:
+        return methods.of_models(applied)
+
+    def methods(self, applied: dict[str, Any]) -> list[str]:
+        return [*super().methods(applied), *methods.of_selection(applied)]
+
+    def planned_for(self, simulator: Simulator) -> Self:
+        given = super().planned_for(simulator).given
+        return type(self)(given.replace(chance=chance_of(simulator.example(), given)))
+
+    def check_real(self, trials: xr.Dataset, simulator: Simulator) -> list[str]:
+        if (chance := trials.attrs.get("chance")) not in (None, self.settings.chance):
+            raise InputError(
+                f"The data have a chance level of {chance:g}, but the study was planned for "
+                f"{self.settings.chance:g}. Set design.chance."
+            )
+        return super().check_real(trials, simulator)
+
+    def unlike(self, simulator: Simulator) -> list[str]:
+        assert isinstance(simulator, PopulationSimulator)
+        found = super().unlike(simulator)
+        for name in ("chance", *Bounds.model_fields):
+            fitted, true = getattr(self.settings, name), getattr(simulator.world.scale, name)
+            if fitted != true:
+                found.append(f"its {name} is {fitted:g}, and the true one {true:g}")
+        return found
+
+
+class HebbComparing(HebbModelling[CompareSettings, Comparison], Comparing[CompareSettings]):
+    settings_kind = CompareSettings
+
+
+class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
+    settings_kind = FitSettings
+    wording_only = ("group", "begun_by")
+
+    @property
+    def asked_begun_by(self) -> list[int]:
+        return self.settings.begun_by or []
+
+    def begun_by(self, trials: xr.Dataset) -> list[int]:
+        quartiles = np.quantile(self.steps(trials), (0.25, 0.5, 0.75)).round()
+        return self.asked_begun_by or sorted(set(map(int, quartiles)))
+
+    def steps(self, trials: xr.Dataset) -> np.ndarray:
+        return trials.cycle.values
+
+    def applied(self, trials: xr.Dataset) -> dict[str, Any]:
+        first, last = self.steps(trials)[[0, -1]]
+        if not all(first <= cycle <= last for cycle in self.asked_begun_by):
+            raise InputError(f"begun_by must lie within the cycles, {first} to {last}.")
+        return super().applied(trials)
+
+    def planned_for(self, simulator: Simulator) -> Self:
+        if self.settings.awareness:
+            raise InputError("Simulated people report no awareness, so a study cannot analyse it.")
+        return super().planned_for(simulator)
+
+    def participants(self, fit: Fit) -> pd.DataFrame:
+        accuracy = filler_accuracy(fit.trials)
+        people = super().participants(fit)
+        people = people.assign(
+            filler_accuracy=accuracy, near_ceiling=accuracy > checks.NEAR_CEILING
+        )
+        # Every model's table begins alike, though some have no onset.
+        first = ["p_learner", "onset_cycle", *people.filter(regex="^onset_cycle_")]
+        return people.reindex(columns=[*first, *(name for name in people if name not in first)])
+
+    def more_tables(self, fit: Fit, *, in_batch: bool) -> dict[str, xr.Dataset]:
+        nodes = {"observed_data": observed_data(fit.trials, more=["awareness"])}
+        if self.settings.awareness:
+            nodes["awareness"] = as_dataset(awareness_table(fit, fit.rng))
+        if not in_batch:
+            nodes["checks"] = checks.predictive(fit, fit.rng)
+        return nodes
+
+    def findings(self, rows: Mapping[str, Mapping[str, float]]) -> list[str]:
+        return wording.findings(rows)
+
+    def describe(self, page: "Page", tree: xr.DataTree) -> None:
+        from simkit.hebb.report import describe_fit  # only a report waits for matplotlib
+
+        describe_fit(page, tree)

@@ -1,0 +1,1 @@
+"""Hebb trials, from the forms in which people save them."""

@@ -1,0 +1,1 @@
+"""Any hierarchical model: its parameters, truth, fit, summaries and comparison."""

@@ -1,0 +1,178 @@
+"""What a fit and a comparison have in common, whatever the paradigm."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simkit import __version__
+from simkit.base.errors import InputError, TooLittleData, refuse_unknown
+from simkit.base.limits import MAX_GROUPS
+from simkit.base.settings import plain
+from simkit.base.user_code import name_of
+from simkit.compute.batching import default_width
+from simkit.experiment.analysis import Analysis, Experiment, Reported, Result
+from simkit.experiment.exclusions import excluded_by, with_loaded_rule
+from simkit.experiment.simulator import Simulator
+from simkit.hierarchy import methods, wording
+from simkit.hierarchy.estimation import Selected, group_names, likelihood_for
+from simkit.hierarchy.likelihoods import LIKELIHOODS, find_likelihood
+from simkit.hierarchy.likelihoods.base import Likelihood
+from simkit.hierarchy.model import Model
+from simkit.hierarchy.parameters import Parameters, with_priors
+from simkit.hierarchy.problem import lists_of
+from simkit.hierarchy.settings import BaseSelection, SamplingSettings
+from simkit.hierarchy.simulator import PopulationSimulator
+from simkit.hierarchy.task import Task
+from simkit.results.display import settings_of
+
+if TYPE_CHECKING:
+    pass
+
+MOST_ON_A_CORE = 8  # fits, between two chances to keep finished work
+
+Selection = TypeVar("Selection", bound=BaseSelection)
+Sampling = TypeVar("Sampling", bound=SamplingSettings)
+
+
+class Selecting(Analysis[Selection, Result]):
+    """An analysis of people who may be in groups, and may be excluded."""
+
+    wording_only: ClassVar[tuple[str, ...]] = ("group",)
+
+    def __init__(self, settings: Selection) -> None:
+        super().__init__(settings)
+        self.settings = with_loaded_rule(settings)
+
+    def select(self, experiment: Experiment, seed: int) -> Selected:
+        """The trials to analyse. Their attribute `excluded` counts the people left out."""
+        trials, group = experiment.trials, self.settings.group
+        groups = group_names(trials, self.settings)
+        if group and not 2 <= len(groups) <= MAX_GROUPS:
+            raise InputError(
+                f"Column {group!r} has {len(groups)} groups; it needs 2 to {MAX_GROUPS}."
+            )
+        out = self.excluded(trials)
+        kept = trials.isel(participant=~out).assign_attrs(excluded=int(out.sum()))
+        if out.all() or group_names(kept, self.settings) != groups:
+            raise TooLittleData(
+                f"The exclusion rules leave nobody{' in one group' if group else ''}."
+            )
+        return Selected(kept, experiment.stream(seed, "chains"))
+
+    def excluded(self, trials: xr.Dataset) -> np.ndarray:
+        return excluded_by(self.settings.exclude, trials)
+
+    @property
+    def alters_trials(self) -> bool:
+        """Whether the selected trials are no longer those that the truth made."""
+        return False
+
+    def planned_for(self, simulator: Simulator) -> Self:
+        if len(simulator.groups) > 1:
+            return type(self)(self.given.replace(group=self.given.group or "group"))
+        if self.given.group:
+            raise InputError("analysis.group needs two or more [truth.groups.NAME].")
+        return self
+
+    def check_real(self, trials: xr.Dataset, simulator: Simulator) -> list[str]:
+        found = group_names(trials, self.settings)
+        if unmatched := set(simulator.groups) ^ set(found):
+            raise InputError(
+                f"The study has the groups {simulator.groups}, but the data have {found}: "
+                f"{min(unmatched)!r} is in only one."
+            )
+        return []
+
+
+class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
+    """An analysis that fits the models of a task."""
+
+    task: ClassVar[Task]
+
+    def __init__(self, settings: Sampling) -> None:
+        super().__init__(settings)
+        self.settings = self.settings.replace(likelihood=find_likelihood(settings.likelihood))
+
+    @property
+    @abstractmethod
+    def fitted(self) -> list[Model]:
+        """Every model that it may fit."""
+
+    @property
+    def batch_sizes(self) -> tuple[int, int]:
+        return default_width(), max(default_width(), MOST_ON_A_CORE)
+
+    def parameters(self, likelihood: Likelihood) -> Parameters:
+        """Of all its models, with the priors that were asked for."""
+        every = {k: x for model in self.fitted for k, x in model.parameters(likelihood).items()}
+        return with_priors(every, self.settings.priors)
+
+    def check_priors(self) -> None:
+        # A prior may be given for a correlation, though the binomial has none to use it on.
+        known = self.parameters(self.settings.likelihood.for_simulating()[0])
+        refuse_unknown("prior", self.settings.priors, known)
+
+    def applied(self, trials: xr.Dataset) -> dict[str, Any]:
+        likelihood = likelihood_for(trials, self.settings)
+        priors = {name: x.prior.numbers for name, x in self.parameters(likelihood).items()}
+        is_as_given = likelihood == self.settings.likelihood
+        name = name_of(
+            self.given.likelihood if is_as_given else likelihood, likelihood, LIKELIHOODS
+        )
+        return super().applied(trials) | plain({"likelihood": name, "priors": priors})
+
+    def methods(self, applied: dict[str, Any]) -> list[str]:
+        known = self.parameters(self.settings.likelihood)
+        priors = {name: known[name].prior for name in applied["priors"]}
+        return [
+            methods.of_model(self.model_sentences(applied), applied, priors),
+            methods.of_sampler(applied),
+        ]
+
+    def model_sentences(self, applied: dict[str, Any]) -> list[str]:
+        """What was fitted, in the paradigm's own words."""
+        names = applied.get("models") or [applied["model"]]
+        return [
+            f"Scores were analysed with simkit {__version__}, using the model "
+            f"{' and '.join(names)}.",
+            f"The likelihood was {applied['likelihood']}.",
+        ]
+
+    def reached(self, status: pd.DataFrame) -> list[str]:
+        return methods.of_convergence(status.dropna(subset="max_rhat"))
+
+    def methods_of(self, trees: Sequence[xr.DataTree]) -> list[str]:
+        paragraphs = dict.fromkeys(
+            text for tree in trees for text in self.methods(settings_of(tree))
+        )
+        return [*paragraphs, *self.reached(pd.concat(map(wording.fits, trees)))]
+
+    def is_reliable(self, tree: xr.DataTree) -> bool:
+        return wording.converged(tree)
+
+    def unlike(self, simulator: Simulator) -> list[str]:
+        assert isinstance(simulator, PopulationSimulator)
+        world = simulator.world
+        fitted = likelihood_for(simulator.example(), self.settings)
+        true = world.likelihood.for_lists(lists_of(simulator.example()).longest)
+        difference = fitted.unlike(true, world.population(seed=0, replication=1))
+        return [difference] if difference else []
+
+
+def observed_data(trials: xr.Dataset, more: Collection[str] = ()) -> xr.Dataset:
+    """The trials as they are stored with a result: with groups, each person's truth, and `more`."""
+    about_people = [
+        name
+        for name in trials.data_vars
+        if name in ("group", *more) or str(name).startswith("true_")
+    ]
+    kept = trials[["correct", "items", *about_people]]
+    kept = kept.drop_dims(["parameter", "true_group"], errors="ignore")
+    kept.attrs = {
+        name: trials.attrs[name] for name in ("notes", "excluded") if name in trials.attrs
+    }
+    return kept

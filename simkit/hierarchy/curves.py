@@ -1,0 +1,36 @@
+"""A learning curve, and the accuracy that it stands for."""
+
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from scipy.special import expit
+
+Values = Any  # an array: JAX's while sampling, NumPy's otherwise
+AnyScale = Any  # a paradigm's own: what turns effects into its steps and accuracies
+Person = SimpleNamespace  # a person's effects, by name
+
+MAX_LOGIT = 80.0  # whose exponential float32 can still hold
+
+
+class Curve(NamedTuple):
+    """Accuracy is chance + (asymptote - chance) logistic(logit)."""
+
+    logit: Values
+    asymptote: Values = 1.0
+
+    def accuracy(self, chance: float = 0.0) -> Values:
+        return chance + (self.asymptote - chance) * logistic(self.logit)
+
+    def hit_and_miss(self, chance: Values = 0.0) -> tuple[Array, Array]:
+        """For a likelihood: both probabilities, neither by subtraction from 1."""
+        against = jnp.exp(-jnp.clip(self.logit, -MAX_LOGIT, MAX_LOGIT))
+        share = 1 / (1 + against)
+        hit = (self.asymptote + chance * against) * share
+        return hit, (1 - self.asymptote + (1 - chance) * against) * share
+
+
+def logistic(x: Values) -> Values:
+    return jax.nn.sigmoid(x) if isinstance(x, jax.Array) else expit(x)

@@ -1,0 +1,66 @@
+"""A fit's draws as Datasets: to be stored, and for a study to keep."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from simkit.hierarchy.estimation import Fit
+from simkit.hierarchy.summaries import bayes_factors
+from simkit.inference.chains import CHAINS
+
+
+def posterior_draws(fit: Fit, *, every_draw: bool) -> xr.Dataset:
+    """Fits that are to be joined keep the same number of evenly spaced draws."""
+    draws = (
+        fit.population if every_draw else {k: _by_chain(x) for k, x in fit.kept_population.items()}
+    )
+    posterior = xr.Dataset(
+        {
+            name: (("chain", "draw", "group"), x)
+            if x.shape[-1] > 1
+            else (("chain", "draw"), x[..., 0])
+            for name, x in draws.items()
+        }
+    )
+    coords: dict[str, Any] = {dim: np.arange(posterior.sizes[dim]) for dim in ("chain", "draw")}
+    if len(fit.groups) > 1:
+        coords["group"] = np.array(fit.groups, object)
+    if share := fit.model.share_of_learners:
+        posterior.attrs["share_of_learners"] = share
+    return posterior.assign_coords(coords)
+
+
+def participant_draws(fit: Fit) -> xr.Dataset:
+    restricted = fit.model.of_members()
+    draws = {
+        k: np.where(fit.member, x, np.nan) if k in restricted else x for k, x in fit.effects.items()
+    }
+    dims = ("chain", "draw", "participant")
+    variables = {name: (dims, _by_chain(x)) for name, x in (draws | {"member": fit.member}).items()}
+    return xr.Dataset(variables, {"participant": fit.trials.participant.values})
+
+
+def _by_chain(kept: np.ndarray) -> np.ndarray:
+    return kept.reshape(-1, CHAINS, kept.shape[-1]).swapaxes(0, 1)
+
+
+def record_of(fit: Fit) -> xr.Dataset:
+    population = fit.kept_population
+    groups = np.array(fit.groups, object)
+    draws = np.array(
+        [np.broadcast_to(x, (len(x), len(groups))).T for x in population.values()], np.float32
+    )
+    record = xr.Dataset(
+        {k: x for k, x in fit.convergence.items() if k != "draws"}
+        | {"chain_length": fit.convergence["draws"]},
+        {"parameter": np.array(list(population), object), "group": groups},
+    )
+    record["draws"] = (("parameter", "group", "draw"), draws)
+    if len(groups) > 1:
+        factors = np.full((len(population), len(groups), len(groups)), np.nan)
+        for (group, reference), found in bayes_factors(fit).items():
+            logs = [found.get(name, (np.nan,))[0] for name in population]
+            factors[:, group, reference] = factors[:, reference, group] = logs
+        record["log_bayes_factor"] = (("parameter", "group", "other"), factors)
+    return record

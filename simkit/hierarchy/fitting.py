@@ -1,0 +1,120 @@
+"""The analysis that fits one model."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simkit.base.settings import Settings
+from simkit.base.user_code import name_of
+from simkit.experiment.analysis import Experiment, Outcome, on_all, on_each
+from simkit.experiment.simulator import Simulator
+from simkit.hierarchy import draws, report, summaries, wording
+from simkit.hierarchy.analysis import Modelling, observed_data
+from simkit.hierarchy.checks import prior_table
+from simkit.hierarchy.estimation import Fit, estimate
+from simkit.hierarchy.model import Model
+from simkit.hierarchy.settings import BaseFitSettings
+from simkit.hierarchy.simulator import PopulationSimulator
+from simkit.results.display import table
+from simkit.results.stacking import as_dataset
+
+if TYPE_CHECKING:
+    from simkit.report.page import Page
+
+FitSettingsT = TypeVar("FitSettingsT", bound=BaseFitSettings)
+
+
+class Fitting(Modelling[FitSettingsT, Fit]):
+    """A paradigm's subclass names its `task`, and adds what its own readers expect."""
+
+    settings_kind: ClassVar[type[Settings]] = BaseFitSettings
+
+    def __init__(self, settings: FitSettingsT) -> None:
+        super().__init__(settings)
+        self.model = self.task.find(settings.model or self.task.default_model)
+        self.settings = self.settings.replace(model=self.model)
+        self.check_priors()
+
+    @property
+    def fitted(self) -> list[Model]:
+        return [self.model]
+
+    @property
+    def asked_begun_by(self) -> list[int]:
+        """The steps by which the user wants the share who have begun to learn."""
+        return []
+
+    def begun_by(self, trials: xr.Dataset) -> list[int]:
+        return self.asked_begun_by
+
+    def steps(self, trials: xr.Dataset) -> np.ndarray:
+        """The numbers in which an onset is counted, where its models have one."""
+        return np.zeros(0, int)
+
+    def run(self, experiments: Sequence[Experiment], seed: int) -> list[Outcome[Fit]]:
+        selected = on_each(partial(self.select, seed=seed), experiments)
+        return on_all(partial(estimate, self.task, self.model, self.settings), selected)
+
+    def record(self, result: Fit) -> xr.Dataset:
+        return draws.record_of(result).assign(excluded=result.trials.attrs["excluded"])
+
+    def applied(self, trials: xr.Dataset) -> dict[str, Any]:
+        return super().applied(trials) | {
+            "model": name_of(self.given.model, self.model, self.task.models)
+        }
+
+    def default_truth(self) -> dict[str, Any]:
+        return {"model": self.model}
+
+    def unlike(self, simulator: Simulator) -> list[str]:
+        assert isinstance(simulator, PopulationSimulator)
+        found = super().unlike(simulator)
+        true = simulator.world.model
+        if true != self.model:
+            found.append(f"it fits {self.model.name} to data made by {true.name}")
+        return found
+
+    def tables(self, result: Fit, *, in_batch: bool, alone: bool) -> xr.DataTree:
+        begun_by = self.begun_by(result.trials)
+        tables = {
+            "population": summaries.population_table(result),
+            "natural": summaries.natural_table(result, begun_by),
+            "participants": self.participants(result),
+            "priors": prior_table(result),
+        }
+        if self.settings.group:
+            tables["contrasts"] = summaries.contrasts_table(result, begun_by)
+        nodes = {name: as_dataset(rows) for name, rows in tables.items()}
+        nodes["convergence"] = xr.Dataset(result.convergence)
+        nodes["posterior"] = draws.posterior_draws(result, every_draw=alone)
+        nodes["observed_data"] = observed_data(result.trials)
+        if not in_batch:
+            nodes["participant_draws"] = draws.participant_draws(result)
+        return xr.DataTree.from_dict(nodes | self.more_tables(result, in_batch=in_batch))
+
+    def participants(self, fit: Fit) -> pd.DataFrame:
+        return summaries.participants_table(fit)
+
+    def more_tables(self, fit: Fit, *, in_batch: bool) -> dict[str, xr.Dataset]:
+        return {}
+
+    def main_table(self, tree: xr.DataTree) -> str:
+        return "population"
+
+    def answer(self, tree: xr.DataTree) -> str:
+        return wording.fitted(tree, self.findings)
+
+    def findings(self, rows: Mapping[str, Mapping[str, float]]) -> list[str]:
+        """Clauses on one group, from its rows of the population and of the natural units."""
+        return []
+
+    def describe(self, page: "Page", tree: xr.DataTree) -> None:
+        report.population(page, tree, "The median person, with 95% intervals.")
+        page.heading("Checks")
+        report.priors(page, tree)
+        page.heading("Each person")
+        page.table(table(tree, "participants"), report.OF_PEOPLE)

@@ -1,0 +1,106 @@
+"""The sections of a report that any hierarchical fit or comparison has."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import xarray as xr
+
+from simkit.hierarchy import wording
+from simkit.report.text import count
+from simkit.results.display import table
+
+if TYPE_CHECKING:
+    from simkit.report.page import Page
+
+PRIOR_SENSITIVE = 0.3  # a shift of the posterior mean, in posterior SDs
+MAX_INNER_ERROR = 1.0
+MAX_PARETO_K = 0.7
+OF_PEOPLE = "Medians and 95% intervals, on condition that the person is a learner."
+CHOICE = [
+    "elpd",
+    "chosen",
+    "difference",
+    "difference_se",
+    "with_lapses",
+    "log_bayes_factor",
+    "log_bayes_factor_mcse",
+]
+
+
+def population(page: "Page", tree: xr.DataTree, of_units: str) -> None:
+    page.heading("The population")
+    if wording.converged(tree):
+        page.text(wording.verdict(tree))
+    else:
+        page.warning(wording.verdict(tree))
+    if len(natural := table(tree, "natural")):
+        page.table(natural, of_units)
+    page.table(
+        table(tree, "population"),
+        "The model's own parameters. Means and SDs are on the logit scale.",
+    )
+    if "share_of_learners" in tree["posterior"].attrs:
+        page.text(
+            "The share's interval excludes 0 in every fit, because late or slight learning looks "
+            "like none. To ask whether anyone learns, run simkit compare."
+        )
+    if "contrasts" in tree.children:
+        page.table(
+            table(tree, "contrasts"),
+            "Each group minus another. A Bayes factor above 1 favours a difference, and depends on "
+            "the width of the prior; one with a Monte Carlo error near 1 gives only the direction.",
+        )
+
+
+def priors(page: "Page", tree: xr.DataTree) -> None:
+    rows = table(tree, "priors")
+    page.table(
+        rows,
+        "Shift: from the prior's mean, in prior SDs. Contraction: the share of prior variance that "
+        "the data removed. The last two: how far the estimate moves, in posterior SDs, when all "
+        "priors are raised to the power 1/2 or 2.",
+    )
+    moves = rows[["wider_priors", "narrower_priors"]].abs().max(axis=1)
+    if len(moved := rows.parameter[moves > PRIOR_SENSITIVE]):
+        page.warning(
+            f"These estimates depend on the priors: {', '.join(moved)}. Report them with a second "
+            "fit under another --prior."
+        )
+
+
+def comparison(page: "Page", tree: xr.DataTree) -> None:
+    from simkit.hierarchy import plots  # only a report waits for matplotlib
+
+    models = table(tree, "comparison")
+    page.heading("The models")
+    caption = "Bars are two standard errors of the difference."
+    page.figure("models", caption, partial(plots.comparison, tree), size=(6.5, 2.4))
+    page.table(
+        models.filter(["model", *CHOICE]),
+        "Higher elpd is better. Any Bayes factors are against the simplest model.",
+    )
+    page.heading("Diagnostics")
+    page.table(
+        models.drop(columns=[*CHOICE, "learns"], errors="ignore"),
+        "inner_error comes from the importance points; elpd_mcse adds that of the posterior draws. "
+        "unreliable counts the people whose Pareto k is too high.",
+    )
+    for row in models.itertuples():
+        if not row.converged:
+            page.warning(
+                f"The {row.model} model did not converge. Run again with a higher --max-draws."
+            )
+        if row.unreliable:
+            page.warning(
+                f"Under {row.model}, {count(row.unreliable, 'person sways', 'people sway')} the "
+                "fit so much that their elpd is uncertain, and probably too high. If the choice is "
+                "close, see whether it survives excluding them; pareto_k in comparison.nc says who "
+                "they are."
+            )
+        if row.inner_error > MAX_INNER_ERROR:
+            page.warning(f"The integrals of {row.model} are coarse. Raise --points.")
+        if getattr(row, "marginal_pareto_k", 0) > MAX_PARETO_K:
+            page.warning(
+                f"The marginal likelihood of {row.model} rests on few draws, and its error is "
+                "understated."
+            )

@@ -1,0 +1,167 @@
+"""The pieces that every move of the blocked sampler is made from."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+from blackjax.mcmc.proposal import safe_energy_diff
+from jax import Array
+
+from simkit.compute.arithmetic import computed_once
+from simkit.inference.blocked.frames import PseudoLikelihood
+from simkit.inference.blocked.noise import Noise
+from simkit.inference.sampled_model import (
+    Block,
+    Numbers,
+    Position,
+    Problem,
+    SampledModel,
+    applies,
+    log_population,
+    term_value,
+)
+
+T = TypeVar("T")
+TAIL = 0.4  # how much heavier than Normal the tails of proposals are
+
+
+class State(NamedTuple):
+    position: Position
+    terms: tuple[Array, ...]  # each term of each person's log-likelihood
+
+
+class Spread(NamedTuple):
+    """Where some population parameters lay during warm-up."""
+
+    centre: Numbers
+    root: Numbers  # root @ root.T is their covariance
+    inverse_root: Numbers
+
+    def place(self, vector: Array) -> Array:
+        return (self.inverse_root * (vector - self.centre)).sum(-1)
+
+    def vector(self, place: Array) -> Array:
+        return self.centre + (self.root * place[..., None, :]).sum(-1)
+
+
+class Tuning(NamedTuple):
+    """All that warm-up learns. It affects speed only."""
+
+    pseudo: dict[Block, PseudoLikelihood]  # matches the curvature of each person's likelihood
+    wide: dict[Block, PseudoLikelihood]  # matches each person's spread over all their modes
+    spreads: dict[Block, Spread]
+    ridge_range: Numbers  # (2,): the centre and scale of the ridge's effect over people
+    share_scale: Array  # (group,)
+    steps: dict[str, Array]  # by move; an angle, where pi / 2 is an independent proposal
+
+
+class Context(NamedTuple):
+    model: SampledModel
+    problem: Problem
+    tuning: Tuning
+    noise: Noise
+
+
+def heavy_tailed(normal: Array) -> Array:
+    """Stretch Normal noise, so that a chain can leave a place its guess thought unlikely."""
+    return jnp.sinh(TAIL * normal) / TAIL
+
+
+def log_heavy_tailed(place: Array) -> Array:
+    """The unnormalised density of `heavy_tailed` noise."""
+    return -((jnp.arcsinh(TAIL * place) / TAIL) ** 2 + jnp.log(1 + (TAIL * place) ** 2)) / 2
+
+
+def autoregress(place: Array, noise: Array, step: Array) -> tuple[Array, Array]:
+    """Propose a new standardised place; return it and log q(old | new) - log q(new | old).
+
+    This is a Crank-Nicolson step (Cotter et al. 2013), reversible under `heavy_tailed` noise.
+    """
+    normal = jnp.cos(step) * jnp.arcsinh(TAIL * place) / TAIL + jnp.sin(step) * noise
+    proposal = heavy_tailed(normal)
+    return proposal, log_heavy_tailed(place) - log_heavy_tailed(proposal)
+
+
+def follow(
+    model: SampledModel,
+    problem: Problem,
+    old: Position,
+    new: Position,
+    step: tuple[Array, Array] | None,
+) -> tuple[Position, Array]:
+    """Keep the anchored effect's place, or move it by `step`: (noise, angle)."""
+    assert model.anchor
+    name = model.anchor.effect
+    centre, scale = model.anchor.guess(old, problem)
+    new_centre, new_scale = model.anchor.guess(new, problem)
+    place = (old.effects[name] - centre) / scale
+    correction = anchor_jacobian(scale, new_scale)
+    if step:
+        place, reverse = autoregress(place, *step)
+        correction += reverse
+    return with_effects(new, (name,), [new_centre + new_scale * place]), correction
+
+
+def anchor_jacobian(scale: Array, new_scale: Array) -> Array:
+    return jnp.log(new_scale / scale)
+
+
+def evaluate(
+    context: Context,
+    state: State,
+    proposal: Position,
+    changed: Block | None,
+    anchor_step: tuple[Array, Array] | None = None,
+) -> tuple[State, Array]:
+    """Complete a proposal, and give each person's log posterior ratio.
+
+    `changed` names the shared parameters that differ, and the effects whose values or population
+    do; None is a change of class. The ratio covers the likelihood and the population density of
+    the changed and the anchored effects.
+    """
+    model, problem, old = context.model, context.problem, state.position
+    moved = changed or ()
+
+    def unaffected(ignores: Block) -> bool:
+        return changed is not None and set(moved) <= set(ignores)
+
+    log_ratio = jnp.zeros(old.member.shape)
+    if model.anchor and (anchor_step or not unaffected(model.anchor.ignores)):
+        proposal, log_ratio = follow(model, problem, old, proposal, anchor_step)
+        moved = tuple(dict.fromkeys((*moved, model.anchor.effect)))
+    terms = []
+    for term, value in zip(model.terms, state.terms, strict=True):
+        if unaffected(term.ignores):
+            terms.append(value)
+        else:
+            terms.append(term_value(term, proposal, problem))
+            log_ratio += terms[-1] - value
+    for name in (name for name in moved if name in model.effects):
+        gain = log_population([name], proposal, problem) - log_population([name], old, problem)
+        log_ratio += jnp.where(applies(model, name, old), gain, 0)
+    return State(proposal, tuple(terms)), log_ratio
+
+
+def with_effects(position: Position, block: Block, values: Iterable[Array]) -> Position:
+    named = computed_once(dict(zip(block, values, strict=True)))
+    return position._replace(effects=position.effects | named)
+
+
+def choose(take: Array, new: T, old: T) -> T:
+    """Pick `new` where `take` holds, touching only the arrays that differ."""
+    return jax.tree.map(
+        lambda a, b: b if a is b else computed_once(jnp.where(take, a, b)), new, old
+    )
+
+
+def pick(noise: Noise, log_weight: Array) -> Array:
+    """Draw an index along the first axis. What cannot be evaluated is never drawn."""
+    score = log_weight - jnp.log(-jnp.log(noise.uniform(*log_weight.shape)))
+    return jnp.argmax(jnp.where(jnp.isnan(score), -jnp.inf, score), axis=0)
+
+
+def accept(noise: Noise, log_ratio: Array, new: T, old: T) -> tuple[T, Array]:
+    """The Metropolis step, for each person apart if `log_ratio` is per person."""
+    probability = jnp.exp(jnp.minimum(safe_energy_diff(log_ratio, 0.0), 0))
+    return choose(noise.uniform(*log_ratio.shape) < probability, new, old), probability

@@ -1,0 +1,182 @@
+"""Learn the blocked sampler's proposals from warm-up draws."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from simkit.compute.arithmetic import computed_once
+from simkit.inference.blocked.algorithm import sweep
+from simkit.inference.blocked.frames import PseudoLikelihood
+from simkit.inference.blocked.metropolis import Spread, Tuning, follow, with_effects
+from simkit.inference.blocked.population_moves import coordinates
+from simkit.inference.sampled_model import (
+    Block,
+    Named,
+    Position,
+    Problem,
+    SampledModel,
+    log_likelihood,
+    log_population,
+)
+
+TARGET_ACCEPTANCE = 0.35
+PRIOR_DRAWS = 4  # the population counts for this many draws of a person who is seldom a member
+NUDGE = 0.01  # for slopes, in units of the prior scale of an effect's SD
+WIDENING = 1.3  # of the variance of jump proposals
+
+
+def first_tuning(model: SampledModel, problem: Problem, starts: Position) -> Tuning:
+    """Proposals for when nothing is known but the chains' starting points."""
+    people = starts.member.shape[-1]
+    pseudo = {
+        block: PseudoLikelihood(
+            np.zeros((len(block),) * 2 + (people,)), np.zeros((len(block), people))
+        )
+        for block in model.free_blocks
+    }
+    # People begin with independent proposals, which bring them straight to their own data.
+    first = {"each person": np.full(people, np.pi / 2), "one": np.array(0.5)}
+    steps = {move.name: first[move.step] for move in sweep(model) if move.step}
+    return _tuning(model, problem, starts, pseudo, steps)
+
+
+def adapt_steps(tuning: Tuning, acceptance: dict[str, Any]) -> Tuning:
+    steps = {}
+    for name, step in tuning.steps.items():
+        rate = np.nan_to_num(acceptance[name], nan=TARGET_ACCEPTANCE).mean(0)
+        steps[name] = np.clip(
+            step * np.exp(2 * (rate - TARGET_ACCEPTANCE)), 0.02, np.pi / 2
+        ).astype(step.dtype)
+    return tuning._replace(steps=steps)
+
+
+def retune(
+    model: SampledModel, problem: Problem, tuning: Tuning, draws: Position, scores: Named
+) -> Tuning:
+    """Refit the proposals to `draws`, whose first axis runs over draws of all chains."""
+    pseudo = {
+        block: _pseudo_likelihood(model, problem, draws, scores, block)
+        for block in model.free_blocks
+    }
+    return _tuning(model, problem, draws, pseudo, tuning.steps)
+
+
+def scores(model: SampledModel, problem: Problem, draws: Position) -> Named:
+    """The slope of each person's log-likelihood in each free effect, as the anchor follows.
+
+    By central differences, which compile and run several times faster than the gradient.
+    """
+    names = model.free_effects
+    if not names:
+        return {}
+    size = NUDGE * jnp.stack([problem.priors[f"{name}_sd"][0] for name in names])
+
+    def at(position: Position) -> Named:
+        def nudged(shift: Array) -> Array:
+            values = [position.effects[name] + shift[i] for i, name in enumerate(names)]
+            moved, extra = with_effects(position, names, values), jnp.zeros(())
+            if model.anchor:
+                moved, extra = follow(model, problem, position, moved, None)
+                extra += log_population([model.anchor.effect], moved, problem)
+            return log_likelihood(model, moved, problem) + extra
+
+        up, down = jnp.split(jax.vmap(nudged)(jnp.vstack([jnp.diag(size), -jnp.diag(size)])), 2)
+        return dict(zip(names, (up - down) / (2 * size[:, None]), strict=True))
+
+    return jax.lax.map(lambda position: at(computed_once(position)), draws)
+
+
+def _tuning(
+    model: SampledModel,
+    problem: Problem,
+    draws: Position,
+    pseudo: dict[Block, Any],
+    steps: dict[str, Any],
+) -> Tuning:
+    moved_together = model.population_blocks
+    ridge_range = np.zeros(2)
+    if model.ridge:
+        moved_together += ((model.ridge.effect,),)
+        mean, sd = draws.mean[model.ridge.effect], draws.sd[model.ridge.effect]
+        ridge_range = np.array([mean.mean(), np.sqrt(mean.var() + (sd**2).mean())])
+    tuning = Tuning(
+        ridge_range=ridge_range,
+        pseudo=pseudo,
+        wide={
+            block: matching_moments(problem, draws, block, _has(model, draws, block))
+            for block in model.free_blocks
+        },
+        spreads={block: _spread(coordinates(block, draws, np)) for block in moved_together},
+        share_scale=draws.share_logit.std(0) + 0.01,
+        steps=steps,
+    )
+    return jax.tree.map(lambda x: np.asarray(x, draws.share_logit.dtype), tuning)
+
+
+def _has(model: SampledModel, draws: Position, block: Block) -> Any:
+    return draws.member | (block[0] not in model.member_effects)
+
+
+def _by_person(problem: Problem, draws: Position, block: Block, has: Any) -> tuple[Any, ...]:
+    """Values, population means and variances as (person, draw, effect), and who had the block."""
+    values = np.stack([draws.effects[name] for name in block]).T.astype(float)
+    mean = np.stack([draws.mean[name] @ problem.groups for name in block]).T.astype(float)
+    variance = np.stack([draws.sd[name] for name in block]).T.astype(float) ** 2
+    return values, mean, variance, has.T[..., None].astype(float)
+
+
+def _pseudo_likelihood(
+    model: SampledModel, problem: Problem, draws: Position, scores: Named, block: Block
+) -> PseudoLikelihood:
+    """The Gaussian with each person's average slope and curvature.
+
+    By Stein's identity the average curvature is E[likelihood slope x posterior slope], which
+    needs no second derivative and counts the kinks that one would miss.
+    """
+    values, mean, variance, weight = _by_person(problem, draws, block, _has(model, draws, block))
+    slope = np.nan_to_num(np.stack([scores[name] for name in block]).T.astype(float))
+    # Draws with a tiny SD have huge posterior slopes, and would add only noise.
+    weight = weight * np.minimum(1, variance / np.median(variance, 0)).min(-1, keepdims=True)
+    if model.anchor:  # where its SD is tiny, float32 turns the slope through it into noise too
+        anchored = draws.sd[model.anchor.effect][:, None].astype(float) ** 2
+        weight *= np.minimum(1, anchored / np.median(anchored))
+    weight /= weight.sum(1, keepdims=True) + 1e-9
+    average = (weight * slope).sum(1, keepdims=True)
+    curvature = (weight * (slope - average)).mT @ (slope - (values - mean) / variance)
+    eigenvalues, vectors = np.linalg.eigh((curvature + curvature.mT) / 2)
+    precision = (vectors * np.maximum(eigenvalues, 0)[:, None]) @ vectors.mT
+    pull = average + (weight * values).sum(1, keepdims=True) @ precision
+    return PseudoLikelihood(precision.T, pull[:, 0].T)
+
+
+def matching_moments(
+    problem: Problem, draws: Position, block: Block, has: Any, widening: float = WIDENING
+) -> PseudoLikelihood:
+    """The Gaussian which, times the population, gives each person's mean and (widened) covariance.
+
+    `has` says which draws count, as (draw, person).
+    """
+    values, mean, variance, weight = _by_person(problem, draws, block, has)
+    location = mean.mean(1, keepdims=True)
+    scale = np.sqrt(variance.mean(0) + mean.var(1, keepdims=True))
+    z = (values - location) / scale
+    count = weight.sum(1, keepdims=True)
+    # A person with many draws keeps their own spread, however narrow.
+    prior = PRIOR_DRAWS / (1 + count / PRIOR_DRAWS)
+    centre = (weight * z).sum(1, keepdims=True) / (count + prior)
+    scatter = (weight * (z - centre)).mT @ (z - centre) + prior * np.eye(len(block))
+    eigenvalues, vectors = np.linalg.eigh(widening * scatter / (count + prior))
+    precision = (vectors * np.maximum(1 / eigenvalues - 1, 0)[:, None]) @ vectors.mT
+    pull = (centre + (centre + location / scale) @ precision) / scale
+    return PseudoLikelihood((precision / scale / scale.mT).T, pull[:, 0].T)
+
+
+def _spread(vectors: Any) -> Spread:
+    covariance = np.atleast_2d(np.cov(vectors.T))
+    shrinkage = 5 / (5 + len(vectors))
+    covariance = (1 - shrinkage) * covariance + np.diag(shrinkage * np.diag(covariance) + 1e-8)
+    root = np.linalg.cholesky(covariance)
+    return Spread(vectors.mean(0), root, np.linalg.inv(root))

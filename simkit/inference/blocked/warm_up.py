@@ -1,0 +1,62 @@
+"""Warm up and run the blocked sampler's chains."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from simkit.compute.batching import Call, Steps
+from simkit.inference import chains
+from simkit.inference.blocked import algorithm, tuning
+from simkit.inference.blocked.metropolis import State, Tuning
+from simkit.inference.chains import Segment
+from simkit.inference.diagnostics import split_rhat
+from simkit.inference.sampled_model import Position, Problem, SampledModel
+
+MAX_DRAWS = 40_000  # of each chain: about 20 times the usual length
+WINDOWS = (1, 1, 2, 4)  # in segments
+EXTRA_WINDOWS = (8, 16, 32, 64)  # taken while the chains still disagree
+SETTLED_RHAT = 1.15
+TUNING_STRIDE = 3
+
+
+def warm_up(
+    model: SampledModel, problem: Problem, rng: np.random.Generator
+) -> Steps[tuple[Tuning, Any]]:
+    position = chains.starts(model, problem, rng)
+    tuned = tuning.first_tuning(model, problem, position)
+    for number, length in enumerate(WINDOWS + EXTRA_WINDOWS, 1):
+        draws, scores = [], []
+        for _ in range(length):
+            position, segment, acceptance = yield Call(
+                advance, model, (problem, tuned, position, chains.new_key(rng))
+            )
+            tuned = tuning.adapt_steps(tuned, chains.pooled(acceptance))
+            draws.append(chains.thinned(segment.draws, slice(None, None, TUNING_STRIDE)))
+            scores.append((yield Call(tuning.scores, model, (problem, chains.pooled(draws[-1])))))
+        window = chains.joined(draws)
+        tuned = tuning.retune(model, problem, tuned, chains.pooled(window), chains.joined(scores))
+        if number >= len(WINDOWS):
+            population = np.concatenate(list(chains.population(model, window).values()), -1)
+            if split_rhat(population.T).max() < SETTLED_RHAT:
+                break
+    return tuned, position
+
+
+def advance(
+    model: SampledModel, problem: Problem, tuned: Tuning, position: Position, key: Array
+) -> tuple[Position, Segment, dict[str, Array]]:
+    sampler = algorithm.as_top_level_api(model, problem, tuned)
+
+    def sweep(state: State, keys: Array) -> tuple[State, Any]:
+        state, info = jax.vmap(sampler.step)(keys, state)
+        return state, (state.position, info)
+
+    state = jax.vmap(sampler.init)(position)
+    draws: Any
+    info: Any
+    state, (draws, info) = jax.lax.scan(sweep, state, chains.segment_keys(key))
+    segment = Segment(draws, info.p_member.mean((0, 1)), jnp.zeros((), int))
+    return state.position, segment, info.acceptance

@@ -1,0 +1,263 @@
+"""Each person's likelihood given the population, with their effects and class integrated out.
+
+The likelihood is evaluated once, on fixed importance points, which are then reweighted for any
+population. The points come from an equal mixture over posterior draws of the population (the
+balance heuristic of Veach & Guibas 1995), so that even a draw with a tiny SD has points of its own.
+"""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from simkit.compute import compiling
+from simkit.compute.arithmetic import computed_once
+from simkit.inference import chains
+from simkit.inference.blocked.frames import PseudoLikelihood, posterior_frame
+from simkit.inference.blocked.metropolis import choose
+from simkit.inference.blocked.tuning import matching_moments
+from simkit.inference.sampled_model import (
+    Block,
+    Named,
+    Position,
+    Problem,
+    SampledModel,
+    log_likelihood,
+)
+
+NODES = 5  # values of the shared parameter, between which the integrals are interpolated
+LOOSE_WIDENING = 2.5  # of the loose guess's variance, to reach modes that the chains seldom saw
+GUESS_SHARES = (0.6, 0.3, 0.1)  # of the points: a close guess, a loose one, the bare population
+
+
+class Points(NamedTuple):
+    values: Array  # (person, effect, point)
+    log_weight: Array  # (person, node, point): likelihood over proposal density
+
+
+class Integrals(NamedTuple):
+    log_likelihood: np.ndarray  # (draw, person)
+    relative: np.ndarray  # (round, draw, person): each round's own estimate over that of all
+
+
+class Integrator:
+    def __init__(
+        self,
+        model: SampledModel,
+        problem: Problem,
+        kept: Position,
+        sources: Position,
+        rounds: int,
+        rng: np.random.Generator,
+    ) -> None:
+        """Guesses are fitted to `kept`. Each round has one point for each draw in `sources`."""
+        if len(model.shared) > 1:
+            raise NotImplementedError("integrals interpolate over one shared parameter at most")
+        self._model = model
+        self._problem = problem
+        self._rounds = rounds
+        self._groups = Problem(None, problem.groups, {})
+        self._nodes = np.full(1, 0.5)
+        if model.shared:
+            drawn = chains.population(model, kept)[model.shared[0]]
+            low = drawn.min()
+            high = drawn.max()
+            margin = drawn.std()
+            self.shared_range = max(low - margin, 0), min(high + margin, 1)
+            chebyshev = (1 + np.polynomial.chebyshev.chebpts1(NODES)) / 2
+            self._nodes = self.shared_range[0] + np.ptp(self.shared_range) * chebyshev
+        logits = np.log(self._nodes / (1 - self._nodes)).astype(problem.groups.dtype)
+        self._points = {}
+        for member in (True, False) if model.share else (True,):
+            self._points[member] = self._draw(kept, sources, member, logits, rng)
+
+    def at(self, draws: Position) -> Integrals:
+        model, problem = self._model, self._problem
+        population = chains.population(model, draws)
+        by_class = []
+        for member, points in self._points.items():
+            arguments = (self._groups, points, _nameless(_block(model, member), draws))
+            estimate = np.asarray(compiling.call(_reweight, self._rounds, *arguments))
+            if model.share:
+                logit = draws.share_logit @ problem.groups
+                estimate = estimate - np.logaddexp(0, -logit if member else logit).T[:, None, None]
+            by_class.append(estimate)
+        # (person, node, round, draw)
+        by_round = np.logaddexp.reduce(by_class).astype(float)[problem.present]
+        top = by_round.max(2, keepdims=True)
+        scaled = np.exp(by_round - top)
+        mean = scaled.mean(2, keepdims=True)
+        at_nodes = (np.log(mean) + top)[:, :, 0]
+        basis = np.ones((len(draws.share_logit), 1))
+        if model.shared:
+            offsets = (population[model.shared[0]][:, 0], self._nodes)
+            powers = [
+                np.vander((x - self._nodes.mean()) / self._nodes.std(), NODES) for x in offsets
+            ]
+            basis = powers[0] @ np.linalg.inv(powers[1])
+        relative = (scaled / mean)[:, len(self._nodes) // 2]
+        return Integrals(np.einsum("pnd,dn->dp", at_nodes, basis), relative.transpose(1, 2, 0))
+
+    def _draw(
+        self, kept: Position, sources: Position, member: bool, logits: Any, rng: np.random.Generator
+    ) -> Points:
+        model = self._model
+        problem = self._problem
+        block = _block(self._model, member)
+        dtype = problem.groups.dtype
+        people = problem.groups.shape[1]
+        shape = (len(sources.share_logit), self._rounds, people)
+        values, log_proposal = compiling.call(
+            _propose,
+            self._rounds,
+            self._groups,
+            _nameless(block, sources),
+            _guesses(model, problem, kept, member),
+            rng.standard_normal((len(block), *shape), dtype),
+            rng.random(shape, dtype),
+        )
+        values = np.asarray(values)
+        effects = dict.fromkeys(model.effects, values[0]) | dict(zip(block, values, strict=True))
+        arguments = (problem, effects, np.full(people, member), logits)
+        likelihoods = np.asarray(compiling.call(_log_likelihoods, model, *arguments))
+        with np.errstate(invalid="ignore"):
+            log_weight = likelihoods.T - np.asarray(log_proposal)[:, None]
+        # Where the proposal's density underflows, so does every population's.
+        log_weight[~np.isfinite(log_weight)] = -np.inf
+        return Points(*jax.device_put((values.transpose(2, 0, 1), log_weight)))
+
+
+def inner_error(relative: np.ndarray, weight: np.ndarray) -> float:
+    """The error that the points put into a sum over people of log weighted averages over draws."""
+    by_round = (relative * weight).sum(1)
+    return float(np.sqrt(by_round.var(0, ddof=1).sum() / len(by_round)))
+
+
+def _nameless(block: Block, draws: Position) -> Position:
+    """A block's populations alone, numbered, so that models share the code compiled for them."""
+    mean, sd = ({f"{i:03d}": x[e] for i, e in enumerate(block)} for x in (draws.mean, draws.sd))
+    return Position({}, None, mean, sd, None, {})
+
+
+def _block(model: SampledModel, member: bool) -> Block:
+    return tuple(name for name in model.effects if member or name not in model.member_effects)
+
+
+def _guesses(model: SampledModel, problem: Problem, kept: Position, member: bool) -> Any:
+    block, common = _block(model, member), _block(model, member=False)
+    close = matching_moments(problem, kept, block, kept.member == member)
+    # A rarely visited class, or a far mode, is reached through the effects that everyone has.
+    steady = tuple(
+        e for e in common if not model.ridge or e not in (model.ridge.effect, model.ridge.partner)
+    )
+    part = matching_moments(
+        problem, kept, steady, np.ones_like(kept.member), widening=LOOSE_WIDENING
+    )
+    embed = np.array([[float(a == b) for b in steady] for a in block])
+    loose = PseudoLikelihood(
+        np.einsum("ai,ijp,bj->abp", embed, part.precision, embed), embed @ part.pull
+    )
+    guesses = [close, loose, jax.tree.map(np.zeros_like, close)]
+    return jax.tree.map(lambda x: x.astype(problem.groups.dtype), guesses)
+
+
+def _propose(
+    rounds: int,
+    problem: Problem,
+    sources: Position,
+    guesses: list[PseudoLikelihood],
+    normal: Array,
+    choice: Array,
+) -> tuple[Array, Array]:
+    """Points as (effect, point, person), and their log density as (person, point)."""
+    block = tuple(sources.mean)
+    people = problem.groups.shape[1]
+
+    def log_guess(guess: PseudoLikelihood, x: Any) -> Array:
+        pairs = [(i, j) for i in range(len(block)) for j in range(len(block))]
+        linear: Any = sum(guess.pull[i] * x[i] for i in range(len(block)))
+        return linear - sum(guess.precision[i, j] * x[i] * x[j] for i, j in pairs) / 2
+
+    def from_source(source: Position, normal: Array, choice: Array) -> tuple[Array, Array]:
+        frames = [posterior_frame(block, guess, source, problem) for guess in guesses]
+        values = frames[0].values(list(normal))
+        for frame, threshold in zip(frames[1:], np.cumsum(GUESS_SHARES), strict=False):
+            values = choose(choice > threshold, frame.values(list(normal)), values)
+        peak = -sum(jnp.log(source.sd[name]) for name in block)
+        log_normalisers = [
+            peak + log_guess(guess, frame.origin) - frame.log_density(frame.origin)
+            for guess, frame in zip(guesses, frames, strict=True)
+        ]
+        return jnp.stack(values), jnp.stack(log_normalisers)
+
+    values, log_normaliser = jax.vmap(from_source, (0, 1, 0))(sources, normal, choice)
+    values = values.transpose(1, 2, 0, 3).reshape(len(block), -1, people)  # rounds lie end to end
+
+    mean, sd = _moments(problem, sources)
+
+    def proposal(person: tuple[Array, ...]) -> Array:
+        values, mean, log_normaliser, log_guesses = person
+        shift = log_normaliser.min(1, keepdims=True)
+        weight = jnp.exp(shift - log_normaliser) / len(sd)
+        mixed = jax.lax.map(lambda x: _density(x, mean, sd) @ weight.T, _by_round(values, rounds))
+        mixed = mixed.reshape(-1, len(guesses)).T
+        each = jnp.log(mixed * jnp.array(GUESS_SHARES)[:, None]) - shift + log_guesses
+        return jax.nn.logsumexp(each, 0)
+
+    log_guesses = jnp.stack([log_guess(guess, values) for guess in guesses]).transpose(2, 0, 1)
+    by_person = (values.transpose(2, 0, 1), mean, log_normaliser.T, log_guesses)
+    return values, jax.lax.map(proposal, by_person)
+
+
+def _log_likelihoods(
+    model: SampledModel, problem: Problem, points: Named, member: Array, node_logits: Array
+) -> Array:
+    """(point, node, person)."""
+
+    def at(effects: Named, logit: Array) -> Array:
+        position = Position(effects, member, {}, {}, logit, dict.fromkeys(model.shared, logit))
+        return log_likelihood(model, position, problem)
+
+    return jax.lax.map(lambda x: jax.vmap(at, (None, 0))(computed_once(x), node_logits), points)
+
+
+def _reweight(rounds: int, problem: Problem, points: Points, draws: Position) -> Array:
+    mean, sd = _moments(problem, draws)
+
+    def person(inputs: tuple[Array, Array, Array]) -> Array:
+        values, log_weight, mean = inputs
+        values = _by_round(values, rounds)
+        shift = log_weight.max(1, keepdims=True)
+        weight = _by_round(jnp.exp(log_weight - shift), rounds)
+        sums = jax.lax.map(lambda x: x[1] @ _density(x[0], mean, sd), (values, weight))
+        floor = jnp.finfo(sums.dtype).tiny
+        return (
+            jnp.log(jnp.maximum(sums / values.shape[-1], floor)).swapaxes(0, 1) + shift[..., None]
+        )
+
+    return jax.lax.map(person, (*points, mean))
+
+
+def _by_round(values: Array, rounds: int) -> Array:
+    """(..., point) -> (round, ..., point): pieces small enough to stay in the processor's cache."""
+    return values.reshape(len(values), rounds, -1).swapaxes(0, 1)
+
+
+def _moments(problem: Problem, draws: Position) -> tuple[Array, Array]:
+    """Means as (person, draw, effect) and SDs as (draw, effect)."""
+    mean = jnp.stack([x @ problem.groups for x in draws.mean.values()])
+    return mean.T, jnp.stack(list(draws.sd.values()), -1)
+
+
+def _density(values: Array, mean: Array, sd: Array) -> Array:
+    """The population density, without the factor of 2 pi, as (point, draw)."""
+    # With draws on the last axis, and their terms computed apart, XLA runs this ten times faster.
+    scale = (0.5**0.5 / sd).T
+    scale, offset, total = jax.lax.optimization_barrier(
+        (scale, mean.T * scale, -jnp.log(sd).sum(-1))
+    )
+    for i, value in enumerate(values):
+        total = total - (value[:, None] * scale[i] - offset[i]) ** 2
+    return jnp.exp(total)

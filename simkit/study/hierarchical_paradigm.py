@@ -1,0 +1,48 @@
+"""What a paradigm gains when its analysis is a hierarchical fit."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from simkit.base.settings import Settings
+from simkit.study.paradigm import Paradigm
+
+if TYPE_CHECKING:
+    from simkit.study.kinds.base import Kind
+    from simkit.study.rules.base import Rule
+
+
+class HierarchicalParadigm(Paradigm):
+    """One whose `fit` is a `Fitting`. It gets the rules and kinds of study that go with that."""
+
+    @property
+    def truth(self) -> type[Settings]:
+        from simkit.hierarchy.truth import BaseTruth
+
+        return BaseTruth
+
+    @property
+    def rules(self) -> Sequence[type["Rule"]]:
+        from simkit.study.rules.chosen_model import ModelChosen
+        from simkit.study.rules.posterior import BayesFactor, Equivalence, Interval, Precision
+
+        every = (Interval, Equivalence, Precision, BayesFactor, ModelChosen)
+        return [rule for rule in every if rule.analysis in self.analyses]
+
+    @property
+    def kinds(self) -> Sequence[type["Kind"]]:
+        from simkit.study.kinds.calibration import Calibration
+        from simkit.study.kinds.identifiability import Identifiability
+        from simkit.study.kinds.model_recovery import ModelRecovery
+        from simkit.study.kinds.recovery import Recovery
+
+        every = (Recovery, Calibration, ModelRecovery, Identifiability)
+        return [kind for kind in every if kind.analysis in self.analyses]
+
+    def truths_of(self, generator: Any) -> set[str]:
+        from simkit.hierarchy.fitting import Fitting
+        from simkit.hierarchy.likelihoods import BINOMIAL
+        from simkit.hierarchy.truth import truth_names
+
+        fitting = self.analyses["fit"]
+        assert issubclass(fitting, Fitting)
+        return truth_names(fitting.task.find(generator), BINOMIAL)

@@ -1,0 +1,82 @@
+"""What a kind of study is."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import xarray as xr
+
+from simkit.base.errors import TooLittleData
+from simkit.experiment.analysis import Analysis
+from simkit.study.findings import Findings, status, where, why_failed, with_failures
+from simkit.study.grid import Cell
+from simkit.study.job import AnyJob, Scorer
+from simkit.study.paradigm import Paradigm
+from simkit.study.runner import Runner
+from simkit.study.study_file import Study
+
+if TYPE_CHECKING:
+    from simkit.study.prepared import Prepared
+
+
+class Kind(ABC):
+    """One is made for each study. Most kinds only name an analysis, and give `findings`."""
+
+    name: ClassVar[str]
+    analysis: ClassVar[str | None] = None  # None where the decision's rule names it
+    tables: ClassVar[tuple[str, ...]] = ()  # beyond summary and replications
+    sections: ClassVar[tuple[str, ...]] = ()  # of the study file, beyond design, truth and analysis
+    truth_is_stated: ClassVar[bool] = True
+
+    def __init__(self, study: Study, folder: Path) -> None:
+        """Modules that the study names are looked for in `folder`."""
+        self.study = study
+
+    @property
+    def scorer(self) -> Scorer | None:
+        return None
+
+    def default_truth(self, paradigm: Paradigm) -> dict[str, Any]:
+        """For a study without a pilot. A list makes an axis."""
+        return {}
+
+    def truth_for(self, paradigm: Paradigm, analysis: Analysis[Any, Any]) -> dict[str, Any]:
+        """What the truth of a cell takes from its analysis."""
+        return {}
+
+    def completed(self, job: AnyJob) -> AnyJob:
+        """It may also refuse the job."""
+        return job
+
+    def settings(self, common: dict[str, Any]) -> dict[str, Any]:
+        return common
+
+    def wanted(self, prepared: "Prepared") -> list[tuple[AnyJob, list[int]]]:
+        """What it will compute, beginning with a job for each cell."""
+        return [(job, list(range(1, self.study.replications + 1))) for job in prepared.jobs]
+
+    def job_of(self, prepared: "Prepared", index: int, number: int, runner: Runner) -> AnyJob:
+        """The job that made this replication of this cell."""
+        return prepared.jobs[index]
+
+    @abstractmethod
+    def run(self, prepared: "Prepared", runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
+        """The findings, and each cell's records."""
+
+
+class ScoredKind(Kind):
+    """A kind that analyses a fixed number of replications of each cell, and scores them."""
+
+    @abstractmethod
+    def findings(
+        self, cells: list[Cell], jobs: list[AnyJob], records: list[xr.Dataset]
+    ) -> Findings: ...
+
+    def run(self, prepared: "Prepared", runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
+        records = runner.collect(self.wanted(prepared))
+        statuses = list(map(status, records))
+        for cell, table in zip(prepared.cells, statuses, strict=True):
+            if (table.error != "").all():
+                raise TooLittleData(f"Every replication{where(cell)} failed. {why_failed(table)}")
+        found = self.findings(prepared.cells, prepared.jobs, records)
+        return with_failures(found, prepared.cells, statuses), records

@@ -1,0 +1,231 @@
+"""Simulation-based calibration: if truths come from the prior, their ranks must be uniform."""
+
+import dataclasses
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+import jax
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy import stats
+from scipy.special import logit
+
+from simkit.compute import compiling
+from simkit.experiment.analysis import Analysis, Experiment
+from simkit.hierarchy.estimation import Fit
+from simkit.hierarchy.likelihoods.base import NEAR_ZERO
+from simkit.hierarchy.parameters import with_priors
+from simkit.hierarchy.summaries import INTERVAL
+from simkit.inference import chains
+from simkit.inference.sampled_model import Position, Problem, SampledModel, log_likelihood
+from simkit.study import metrics, plots, scoring
+from simkit.study.findings import Findings, cell_name, counts, over_cells, status, usable
+from simkit.study.grid import Cell
+from simkit.study.job import AnyJob, Scorer
+from simkit.study.kinds.base import ScoredKind
+from simkit.study.paradigm import Paradigm
+from simkit.study.scoring import FitJob
+
+if TYPE_CHECKING:
+    from simkit.report.page import Page
+
+FAMILY_WISE = 0.01
+MIN_REPLICATIONS = 50
+SIMULATIONS = 100_000
+RANKS = 100  # a true value falls into one of so many places among 99 thinned draws
+PLACES = np.arange(1, RANKS) / RANKS
+
+
+class Calibration(ScoredKind):
+    name = "calibration"
+    analysis = "fit"
+    truth_is_stated = False
+
+    @property
+    def scorer(self) -> Scorer:
+        return log_likelihoods
+
+    def truth_for(self, paradigm: Paradigm, analysis: Analysis[Any, Any]) -> dict[str, Any]:
+        """The world is as the analysis assumes it to be."""
+        likelihood, fixed = analysis.settings.likelihood.for_simulating()
+        assumed = {k: x for k, x in analysis.settings if k in paradigm.truth.model_fields}
+        return assumed | {"likelihood": likelihood} | fixed
+
+    def completed(self, job: FitJob) -> AnyJob:
+        world = job.simulator.world
+        parameters = with_priors(world.parameters, job.analysis.settings.priors)
+        world = dataclasses.replace(world, priors={k: x.prior for k, x in parameters.items()})
+        return job.with_simulator(dataclasses.replace(job.simulator, world=world))
+
+    def findings(
+        self, cells: list[Cell], jobs: list[FitJob], records: list[xr.Dataset]
+    ) -> Findings:
+        ranked = [
+            _ranked(job, usable(found, unconverged_too=True))
+            for job, found in zip(jobs, records, strict=True)
+        ]
+        summaries = [
+            _tested(rows).assign(**counts(found))
+            for rows, found in zip(ranked, records, strict=True)
+        ]
+        ranks = [
+            rows.pivot(index="replication", columns="parameter", values="rank") for rows in ranked
+        ]
+        tables = {
+            "summary": over_cells(cells, summaries),
+            "replications": over_cells(
+                cells,
+                (
+                    status(f).join(r.add_prefix("rank_"), on="replication")
+                    for f, r in zip(records, ranks, strict=True)
+                ),
+            ),
+        }
+        failing = tables["summary"].query("not passed").parameter.unique()
+        fewest = min(map(len, ranks))
+        if len(failing):
+            answer = f"Calibration fails for {', '.join(failing)}."
+        elif fewest < MIN_REPLICATIONS:
+            answer = (
+                f"Calibration is undecided: nothing failed, but {fewest} replications would miss "
+                f"even a large fault. Run at least {MIN_REPLICATIONS}."
+            )
+        else:
+            answer = (
+                f"Calibration passes: over {fewest:,} replications, all ranks and coverages are "
+                "inside their bands at a family-wise 1%."
+            )
+
+        def describe(page: "Page") -> None:
+            page.heading("Ranks and coverage")
+            page.table(
+                tables["summary"],
+                "Unconverged fits are included. A parameter passes when both p-values reach the "
+                "threshold.",
+            )
+            for number, (cell, table, summary) in enumerate(
+                zip(cells, ranks, summaries, strict=True), 1
+            ):
+                limits = band(len(table), summary.threshold.iloc[0])
+                page.figure(
+                    f"ranks-{number}",
+                    "The ranks' cumulative distribution minus the uniform one. It should stay "
+                    "inside "
+                    "the band. " + cell_name(cell.axes),
+                    *(
+                        partial(plots.rank_ecdf, table[name], band=limits, places=PLACES)
+                        for name in summary.parameter
+                    ),
+                    size=(8.4, 1.9 * -(-len(summary) // 4)),
+                    columns=4,
+                )
+
+        methods = (
+            f"Each replication drew its truth from the priors, and ranked it among {RANKS - 1} "
+            "thinned posterior draws (Talts et al., 2018). Uniformity was tested with simultaneous "
+            "bands for the ranks' distribution function (Säilynoja et al., 2022), and coverage of "
+            "the 95% intervals with exact binomial tests, Bonferroni-corrected over all tests of a "
+            "cell."
+        )
+        return Findings(answer, tables, describe, [methods])
+
+
+def log_likelihoods(job: FitJob, fit: Fit, experiment: Experiment) -> xr.Dataset:
+    """Of the data at the true effects, and then at the thinned draws."""
+    world = job.simulator.world
+    has_truth = world.model == fit.model and set(fit.sampled.shared) <= world.parameters.keys()
+    if not has_truth or job.analysis.alters_trials:
+        return xr.Dataset()
+    population = world.population(job.seed, experiment.replication)
+    draws = chains.thinned(fit.posterior.kept, np.r_[0, rank_draws(len(fit.member))])
+    for name, values in draws.effects.items():
+        values[0, : fit.people] = np.nan_to_num(fit.trials[f"true_{name}"].values)
+    if fit.model.members:
+        only_members_have = fit.model.members.effects[0].name
+        draws.member[0, : fit.people] = np.isfinite(fit.trials[f"true_{only_members_have}"])
+    for name, values in draws.shared_logit.items():
+        proportion = fit.parameters[name].prior.to_proportion(population[name][0])
+        values[0] = logit(np.clip(proportion, NEAR_ZERO, 1 - NEAR_ZERO))
+    each = compiling.call(_each_log_likelihood, fit.sampled, fit.problem, draws)
+    return xr.Dataset({"log_likelihood": ("rank", np.asarray(each, float).sum(-1))})
+
+
+def _each_log_likelihood(model: SampledModel, problem: Problem, draws: Position) -> Any:
+    return jax.lax.map(lambda position: log_likelihood(model, position, problem), draws)
+
+
+def rank_draws(count: int) -> np.ndarray:
+    """Which of the kept draws a true value is ranked among. They take the chains in turn."""
+    steps = np.linspace(0, count // chains.CHAINS - 1, RANKS - 1).round().astype(int)
+    return steps * chains.CHAINS + np.arange(RANKS - 1) % chains.CHAINS
+
+
+def uniformity_p(ranks: np.ndarray) -> float:
+    """How often uniform ranks stray as far, at any one place, as these do."""
+    below = np.bincount(ranks, minlength=RANKS).cumsum()[:-1]
+    extreme = _tails(len(ranks))[below, np.arange(RANKS - 1)].min()
+    return float(
+        (np.searchsorted(_null_extremes(len(ranks)), extreme, "right") + 1) / (SIMULATIONS + 1)
+    )
+
+
+def band(count: int, level: float) -> np.ndarray:
+    """The limits that the ECDF of uniform ranks leaves with probability `level`."""
+    pointwise = np.quantile(_null_extremes(count), level)
+    return np.array(stats.binom.interval(1 - 2 * pointwise, count, PLACES)) / count
+
+
+@cache
+def _tails(count: int) -> np.ndarray:
+    below = np.arange(count + 1)[:, None]
+    return np.minimum(
+        stats.binom.cdf(below, count, PLACES), stats.binom.sf(below - 1, count, PLACES)
+    )
+
+
+@cache
+def _null_extremes(count: int) -> np.ndarray:
+    drawn = np.random.default_rng(0).multinomial(count, np.full(RANKS, 1 / RANKS), SIMULATIONS)
+    return np.sort(_tails(count)[drawn.cumsum(1)[:, :-1], np.arange(RANKS - 1)].min(1))
+
+
+def _ranked(job: FitJob, records: xr.Dataset) -> pd.DataFrame:
+    thinned = rank_draws(records.sizes["draw"])
+    tables = []
+    for name, (draws, true) in scoring.pairs(job, records).items():
+        if name.partition("[")[0] in records.parameter and np.isfinite(true).all():
+            lower, upper = np.quantile(draws, INTERVAL, axis=1)
+            rank = (draws[:, thinned] < true[:, None]).sum(1)
+            covered = (lower <= true) & (true <= upper)
+            tables.append({"parameter": name, "rank": rank, "covered": covered.astype(float)})
+    if "log_likelihood" in records:
+        values = records.log_likelihood.values
+        tables.append(
+            {
+                "parameter": "log_likelihood",
+                "rank": (values[:, 1:] < values[:, :1]).sum(1),
+                "covered": np.nan,
+            }
+        )
+    return pd.concat(
+        pd.DataFrame(table | {"replication": records.replication.values}) for table in tables
+    )
+
+
+def _tested(ranked: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for name, own in ranked.groupby("parameter", sort=False):
+        covered = own.covered.dropna()
+        nominal = INTERVAL[1] - INTERVAL[0]
+        coverage_p = (
+            stats.binomtest(int(covered.sum()), len(covered), nominal).pvalue
+            if len(covered)
+            else np.nan
+        )
+        tests = {"uniformity_p": uniformity_p(own["rank"].to_numpy()), "coverage_p": coverage_p}
+        rows.append({"parameter": name} | metrics.proportion("coverage", covered) | tests)
+    table = pd.DataFrame(rows)
+    p_values = table[["uniformity_p", "coverage_p"]]
+    threshold = FAMILY_WISE / p_values.count().sum()
+    return table.assign(passed=p_values.min(axis=1) >= threshold, threshold=threshold)

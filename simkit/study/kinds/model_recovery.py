@@ -1,0 +1,75 @@
+"""Model recovery: which model is chosen when each one made the data."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import xarray as xr
+
+from simkit.study import metrics, plots
+from simkit.study.findings import Findings, counts, over_cells
+from simkit.study.grid import Cell
+from simkit.study.kinds.base import ScoredKind
+from simkit.study.paradigm import Paradigm
+from simkit.study.rules.chosen_model import CompareJob, choices
+
+if TYPE_CHECKING:
+    from simkit.report.page import Page
+
+
+class ModelRecovery(ScoredKind):
+    name = "model-recovery"
+    analysis = "compare"
+
+    def default_truth(self, paradigm: Paradigm) -> dict[str, Any]:
+        """Each model that is compared makes data in turn."""
+        field = paradigm.analyses[self.analysis].settings_kind.model_fields["models"]
+        compared = self.study.analysis.get("models", field.get_default(call_default_factory=True))
+        return {"model": list(compared) if isinstance(compared, tuple) else compared}
+
+    def findings(
+        self, cells: list[Cell], jobs: list[CompareJob], records: list[xr.Dataset]
+    ) -> Findings:
+        each = list(map(choices, records))
+        summaries: list[list[dict[str, Any]]] = []
+        for job, table, found in zip(jobs, each, records, strict=True):
+            good = table[table.converged]
+            shared = metrics.proportion("claimed", good.claimed) | counts(found)
+            summaries.append(
+                [
+                    {"generating": job.simulator.world.model.name, "chosen": name}
+                    | metrics.proportion("share", good.chosen == name)
+                    | shared
+                    for name in found.model.values
+                ]
+            )
+        tables = {"summary": over_cells(cells, summaries), "replications": over_cells(cells, each)}
+        right = (
+            tables["summary"]
+            .query("generating == chosen")
+            .groupby("generating", sort=False)
+            .share.mean()
+            .dropna()
+        )
+        answer = "No generating model was among those compared, with fits that converged."
+        if len(right):
+            answer = (
+                "How often the generating model was chosen: "
+                f"{', '.join(f'{x:.0%} for {name}' for name, x in right.items())}."
+            )
+
+        def describe(page: "Page") -> None:
+            page.heading("The confusion matrix")
+            page.figure(
+                "confusion",
+                "How often each model was chosen.",
+                partial(plots.confusion, tables["summary"]),
+                size=(7, np.clip(1.6 + 0.4 * len(cells), 3, 30)),
+            )
+            page.table(
+                tables["summary"],
+                "Over replications in which every fit converged. Claimed: the chosen model is "
+                "one of learning.",
+            )
+
+        return Findings(answer, tables, describe, [])

@@ -1,0 +1,158 @@
+"""Check a study, and make a job of each of its cells."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from simkit.base.errors import InputError, refuse_unknown
+from simkit.base.settings import Settings, merged, plain, takes_list
+from simkit.experiment.analysis import Analysis
+from simkit.study.findings import cell_name
+from simkit.study.grid import Cell, cells_of
+from simkit.study.job import AnyJob, Job, Scorer
+from simkit.study.kinds.base import Kind
+from simkit.study.kinds.plan import Plan
+from simkit.study.kinds.power import Power
+from simkit.study.paradigm import Paradigm
+from simkit.study.rules.base import Rule
+from simkit.study.rules.choosing import rule_of
+from simkit.study.rules.own import OwnRule
+from simkit.study.study_file import Study
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A study whose every cell has been checked. `rules` is empty unless it has a decision."""
+
+    paradigm: Paradigm
+    kind: Kind
+    cells: list[Cell]
+    jobs: list[AnyJob]
+    rules: list[Rule]
+
+    @property
+    def study(self) -> Study:
+        return self.kind.study
+
+    def chosen_cell(self, cell: int | None) -> int:
+        """Its index, from its number as users count."""
+        if cell is None and len(self.cells) == 1:
+            return 0
+        if cell is None or not 1 <= cell <= len(self.cells):
+            names = [f"{n}: {cell_name(one.axes)}" for n, one in enumerate(self.cells[:50], 1)]
+            raise InputError("\n  ".join(["Choose a cell of the grid with --cell:", *names]))
+        return cell - 1
+
+    def narrowed(self, index: int, job: AnyJob) -> "Prepared":
+        """One cell alone, as `job` carried it out."""
+        rules = self.rules[index : index + 1]
+        return dataclasses.replace(self, cells=[self.cells[index]], jobs=[job], rules=rules)
+
+    def cautions(self) -> list[str]:
+        """What a reader of the answer must know about the simulated world."""
+        sentences = list(dict.fromkeys(text for job in self.jobs for text in job.cautions()))
+        reasons = dict.fromkeys(x for job in self.jobs for x in job.simulator.extrapolations())
+        if reasons:
+            sentences.append(f"This extrapolates: {'; '.join(reasons)}.")
+        return sentences
+
+    def settings(self) -> dict[str, Any]:
+        """Every setting with its default filled in; one that varies is a list of its values."""
+        settings: dict[str, Any] = {
+            "kind": self.kind.name,
+            "paradigm": self.paradigm.name,
+            "replications": self.study.replications,
+            "seed": self.study.seed,
+        }
+        settings |= merged([job.settings() for job in self.jobs])
+        if self.rules:
+            settings["decision"] = merged([{"rule": one.name} | plain(one) for one in self.rules])
+        return self.kind.settings(settings)
+
+
+def kind_of(study: Study, paradigm: Paradigm, folder: Path) -> Kind:
+    every: list[type[Kind]] = [*paradigm.kinds, Power, Plan]
+    kinds = {kind.name: kind for kind in every}
+    refuse_unknown(f"kind of {paradigm.name} study", [study.kind], kinds)
+    for section in ("decision", "plan"):
+        if getattr(study, section) and section not in kinds[study.kind].sections:
+            raise InputError(f"A {study.kind} study has no [{section}].")
+    return kinds[study.kind](study, folder)
+
+
+def prepare(kind: Kind, paradigm: Paradigm, folder: Path) -> Prepared:
+    study = kind.study
+    if "pilot" not in study.truth:
+        study = study.replace(truth=kind.default_truth(paradigm) | study.truth)
+    settings: list[type[Settings]] = [
+        *paradigm.rules,
+        OwnRule,
+        *(x.settings_kind for x in paradigm.analyses.values()),
+    ]
+    lists = {k for one in settings for k, own in one.model_fields.items() if takes_list(own)}
+    cells = cells_of(study, folder, lists)
+    paradigm.check_grid(cells, kind)
+    generators = [
+        cell.truth[paradigm.generator] for cell in cells if paradigm.generator in cell.truth
+    ]
+    in_grid = {name for one in generators for name in paradigm.truths_of(one)}
+    jobs, rules = [], []
+    for cell in cells:
+        if kind.analysis:
+            jobs.append(_job(cell, paradigm, kind, kind.analysis, kind.scorer, in_grid))
+        else:
+            rule = rule_of(cell.decision, paradigm.rules)
+            jobs.append(_job(cell, paradigm, kind, rule.needs, rule.scorer, in_grid))
+            rules.append(rule.completed(jobs[-1]))
+            rules[-1].check(jobs[-1])
+    return Prepared(paradigm, kind, cells, jobs, rules)
+
+
+def _job(
+    cell: Cell, paradigm: Paradigm, kind: Kind, name: str, scorer: Scorer | None, in_grid: set[str]
+) -> AnyJob:
+    """`name` is that of the analysis, and `in_grid` what any generator of the grid uses."""
+    analysis = _analysis(cell, paradigm, name)
+    defaults = {} if "pilot" in cell.truth else analysis.default_truth()
+    truth = defaults | kind.truth_for(paradigm, analysis) | cell.truth
+    if paradigm.generator in cell.truth:
+        truth = _without(truth, in_grid - paradigm.truths_of(truth[paradigm.generator]))
+    simulator = paradigm.simulator(paradigm.design(**cell.design), paradigm.truth(**truth))
+    job = Job(simulator, analysis.planned_for(simulator), kind.study.seed, scorer)
+    job.analysis.applied(job.example())
+    return kind.completed(job)
+
+
+def _analysis(cell: Cell, paradigm: Paradigm, name: str) -> Analysis[Any, Any]:
+    """One [analysis] can serve a grid of rules, each of which takes its own part."""
+    wanted = paradigm.analyses[name]
+    section = dict(cell.analysis)
+    for key in section.keys() - wanted.settings_kind.model_fields.keys() if cell.decision else ():
+        if owners := [x for x in paradigm.analyses.values() if key in x.settings_kind.model_fields]:
+            _check_unused(cell.analysis, owners)
+            del section[key]
+    return wanted(wanted.settings_kind(**section))
+
+
+def _check_unused(section: dict[str, Any], owners: list[type[Analysis[Any, Any]]]) -> None:
+    """A setting that this cell does not use must still be valid for an analysis that would."""
+    errors = []
+    for owner in owners:
+        known = owner.settings_kind.model_fields
+        try:
+            owner(owner.settings_kind(**{k: x for k, x in section.items() if k in known}))
+        except InputError as error:
+            errors.append(error)
+    if len(errors) == len(owners):
+        raise errors[0]
+
+
+def _without(truth: dict[str, Any], names: set[str]) -> dict[str, Any]:
+    """A value applies to those of the grid's generators that have it, in any group."""
+    kept = {name: value for name, value in truth.items() if name not in names}
+    if isinstance(groups := kept.get("groups"), dict):
+        kept["groups"] = {
+            k: _without(x, names) if isinstance(x, dict) else x for k, x in groups.items()
+        }
+    return kept

@@ -1,0 +1,83 @@
+"""What a decision rule is: the yes, no or undecided that a power analysis counts."""
+
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from pydantic import Field
+
+from simkit.base.errors import InputError
+from simkit.base.settings import Settings
+from simkit.study.job import AnyJob, Scorer
+
+Contrast = Annotated[list[str], Field(min_length=2, max_length=2)]
+Level = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Rule(Settings):
+    """A rule works on stored records, so changing it never repeats an analysis."""
+
+    name: ClassVar[str]
+    analysis: ClassVar[str]
+    why_undecided: ClassVar[str] = "The quantity that the rule needs is undefined."
+
+    @property
+    def needs(self) -> str:
+        """The analysis whose records it needs."""
+        return self.analysis
+
+    @property
+    def scorer(self) -> Scorer | None:
+        """What `judge` needs to be kept of each replication."""
+        return None
+
+    def check(self, job: AnyJob) -> None:
+        """Refuse, before any work is done, a rule that this job cannot serve."""
+
+    def completed(self, job: AnyJob) -> Self:
+        """With the defaults that it takes from the job's analysis filled in."""
+        return self
+
+    def check_data(self, job: AnyJob, trials: xr.Dataset) -> None:
+        """Refuse real trials that this rule cannot be applied to."""
+
+    @abstractmethod
+    def decide(self, job: AnyJob, records: xr.Dataset) -> pd.DataFrame:
+        """For each replication `decision` (1, 0 or NaN), and maybe `estimate`, `against` and more.
+
+        The records hold only what a real experiment would observe.
+        """
+
+    def judge(self, job: AnyJob, records: xr.Dataset) -> pd.DataFrame | None:
+        """For a rule that has no twin: from the truth, whether a yes `would_be_false`."""
+        return None
+
+    def true_effect(self, job: AnyJob, numbers: np.ndarray, estimates: np.ndarray) -> np.ndarray:
+        """For each replication. By default the mean estimate, which suits an unbiased one."""
+        known = np.isfinite(estimates)
+        return np.full(len(numbers), estimates[known].mean() if known.any() else np.nan)
+
+    def zero(self) -> float:
+        """The value of no effect, from which errors of sign and size are measured."""
+        return 0.0
+
+    def null(self, job: AnyJob) -> AnyJob | None:
+        """The job in which there is nothing to find, if there is one."""
+        return None
+
+    @abstractmethod
+    def describe(self) -> str:
+        """When it is met, as a clause."""
+
+
+def decided(met: Any, *evidence: Any) -> np.ndarray:
+    """1 or 0; but NaN where any of the evidence is, as a comparison with NaN says nothing."""
+    return np.where(np.isnan(np.array(evidence, float)).any(0), np.nan, np.asarray(met, float))
+
+
+def check_contrast(contrast: list[str] | None, levels: list[str]) -> None:
+    if contrast and (contrast[0] == contrast[1] or not set(contrast) <= set(levels)):
+        known = ", ".join(filter(None, levels)) or "none; add [truth.groups.NAME]"
+        raise InputError(f"decision.contrast must name two different groups. There are: {known}.")

@@ -1,0 +1,1 @@
+"""Files in: from a researcher's file to a checked table of trials."""

@@ -1,0 +1,45 @@
+"""What the text of a single cell means."""
+
+import math
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-"}
+YES = ("1", "true", "t", "yes", "y")
+NO = ("0", "false", "f", "no", "n")
+RIGHT = ("correct",)
+WRONG = ("incorrect", "wrong", "error")
+LETTER_PAIRS = {"t": "f", "f": "t", "y": "n", "n": "y"}
+SPREADSHEET_ERRORS = {"#ref!", "#value!", "#name?", "#div/0!", "#num!", "#null!"}
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value.strip())
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def cell_number(text: str) -> float:
+    text = text.casefold()
+    if text in MISSING:
+        return math.nan
+    if text in ("true", "false"):
+        return float(text == "true")
+    digits = text.removesuffix("%").strip()
+    if not NUMBER.fullmatch(digits) or not math.isfinite(value := float(digits.replace(",", "."))):
+        raise ValueError(text)
+    return value / 100 if text.endswith("%") else value
+
+
+def spelling_aside(label: str) -> str | float:
+    label = " ".join(label.casefold().split())
+    return float(label) if re.fullmatch(r"\d+(\.0+)?", label) else label

@@ -1,0 +1,81 @@
+"""The numbers of cycles and trials: refuse those that would shift or stretch a session."""
+
+import numpy as np
+import pandas as pd
+
+from simkit.base.limits import MAX_TRIALS
+from simkit.tables.table import Table
+
+RENUMBER = "To count each person's in their order, add --renumber."
+MIN_NEIGHBOURS = 0.25  # of the steps from one trial to the next, the share that are steps of 1
+MIN_USED = 0.7  # of the numbers in the range, the share that anyone has
+
+
+def read_numbers(table: Table, name: str) -> np.ndarray:
+    return table.complete(name, table.whole_numbers(name, 0, MAX_TRIALS)).astype(int)
+
+
+def counted_from_one(
+    table: Table, name: str, numbers: np.ndarray, person: np.ndarray
+) -> np.ndarray:
+    if table.reading.renumber:
+        table.notes.append(f"Each person's {name}s were numbered 1, 2, 3, ... in their order.")
+        return pd.Series(numbers).groupby(person).rank(method="dense").to_numpy(int)
+    refuse_strays(table, name, numbers, person)
+    _refuse_other_starts(table, name, numbers, person)
+    return numbers + (numbers.min() == 0)
+
+
+def refuse_gaps(table: Table, name: str, numbers: np.ndarray, person: np.ndarray) -> None:
+    """A counter of screens, or one of blocks in hundreds, would pass for many lost trials."""
+    steps = np.diff(np.unique(person * 2 * (numbers.max() + 1) + numbers))
+    steps = steps[steps <= numbers.max()]  # not from one person to the next
+    used = np.unique(numbers)
+    too_sparse = len(steps) > 1 and (steps == 1).mean() < MIN_NEIGHBOURS
+    if too_sparse or len(used) < MIN_USED * (np.ptp(used) + 1):
+        after_gap = np.isin(numbers, used[1:][np.diff(used) > 1])
+        fault = (
+            "follows a gap, as many numbers in this column do, so it may count screens or blocks"
+        )
+        rows = after_gap if after_gap.any() else numbers > numbers.min()
+        table.refuse(rows, name, fault, RENUMBER)
+
+
+def refuse_strays(table: Table, name: str, numbers: np.ndarray, person: np.ndarray) -> None:
+    remedy = "Correct it, or delete the row."
+    table.refuse(_beyond_gap(numbers, person), name, f"lies far after the other {name}s", remedy)
+    table.refuse(_beyond_gap(-numbers, person), name, f"lies far before the other {name}s", remedy)
+
+
+def _beyond_gap(numbers: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """The rows of a few high numbers that an empty stretch parts from the rest."""
+    distinct, rows = np.unique(numbers, return_counts=True)
+    gaps, index = np.diff(distinct), np.arange(len(distinct) - 1)
+    if len(gaps) < 3:
+        return np.zeros(len(numbers), bool)
+    spanned, above = distinct[:-1] - distinct[0], len(gaps) - index
+    is_outlying = (gaps > np.median(gaps)) & (index >= 2) & (above <= index / 3 + 1)
+    is_rare = (len(numbers) - rows.cumsum()[:-1]) / above < np.median(rows) / 3
+    # Past the point where most sessions have ended, a lost trial leaves a gap too.
+    usual_end = pd.Series(numbers).groupby(person).max().median()
+    is_wide = (distinct[:-1] <= usual_end) | (gaps > spanned / 2)
+    stray = is_outlying & ((is_rare & is_wide) | (gaps > 2 * spanned))
+    return numbers > (distinct[stray.argmax()] if stray.any() else distinct[-1])
+
+
+def _refuse_other_starts(table: Table, name: str, numbers: np.ndarray, person: np.ndarray) -> None:
+    each = pd.Series(numbers).groupby(person).agg(["min", "max"])
+    first, last = each["min"], each["max"]
+
+    def refuse(people: pd.Series, fault: str) -> None:
+        firsts = first.where(people).reindex(person).to_numpy()
+        table.refuse(numbers == firsts, name, fault, f"Correct it. {RENUMBER}")
+
+    from_zero = first == 0
+    if from_zero.mean() < 0.5:
+        refuse(from_zero, f"counts from 0, where most people's {name}s count from 1")
+    elif from_zero.any():
+        shifted = (first == 1) & (last == last[from_zero].max() + 1)
+        refuse(shifted, f"counts from 1, where other people's {name}s count from 0")
+    runs_on = first > last.quantile(0.5, interpolation="lower")
+    refuse(runs_on, f"is a person's first {name}, so the count seems to run on over people")

@@ -1,0 +1,296 @@
+"""A trial table whose columns are read on demand, with errors that name the column and row."""
+
+import copy
+import math
+import re
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simkit.base.errors import InputError, refuse_unknown
+from simkit.base.limits import MAX_PARTICIPANTS, MAX_ROWS
+from simkit.tables.cells import (
+    LETTER_PAIRS,
+    MISSING,
+    NO,
+    SPREADSHEET_ERRORS,
+    YES,
+    cell_number,
+    cell_text,
+    spelling_aside,
+)
+from simkit.tables.files import read_rows
+from simkit.tables.options import Reading
+from simkit.tables.rows import key
+from simkit.tables.workbooks import UNCALCULATED
+
+Source: TypeAlias = str | Path | pd.DataFrame | xr.Dataset
+
+
+class Table:
+    def __init__(
+        self, source: str | Path | pd.DataFrame, names: Collection[str], reading: Reading
+    ) -> None:
+        """`names` are the columns that may be asked for."""
+        self.reading = reading
+        self.notes = list[str]()
+        self._names, self._claimed = set(names), set(map(key, reading.columns.values()))
+        refuse_unknown("name in --column", reading.columns, names)
+        if isinstance(source, pd.DataFrame):
+            if len(source) > MAX_ROWS:
+                raise InputError(f"The table has {len(source):,} rows; the limit is {MAX_ROWS:,}.")
+            indexed = [name for name in source.index.names if name and name not in source.columns]
+            frame = source.reset_index(indexed) if indexed else source
+            frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).dropna(how="all")
+            self.frame = pd.concat({"": frame.rename(columns=str)})
+        elif isinstance(source, str | Path):
+            self.frame, self.notes = read_rows(source, names, reading)
+        else:
+            raise InputError(
+                f"Trials must be a path, a DataFrame or a Dataset, not {type(source)}."
+            )
+        for name in reading.columns:
+            self.column(name)
+        self._given: dict[str, dict[str, str]] = {}  # the user's meanings, by column
+        for spelling, meaning in reading.values.items():
+            name, colon, text = spelling.partition(":")
+            if not colon:
+                raise InputError(f"--value needs NAME:TEXT=MEANING, not {spelling}={meaning}.")
+            self._given.setdefault(self.column(name), {})[text.strip().casefold()] = meaning
+        self._recoded = self._given
+        for name, wanted in reading.where.items():
+            self._keep(name, wanted.split("|"))
+        if self.frame.empty:
+            raise InputError("The table has no rows.")
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def find(self, name: str) -> str | None:
+        """The file's own spelling of a column, if it has it."""
+        wanted = self.reading.columns.get(name, name)
+        if name in self._names - self.reading.columns.keys() and key(name) in self._claimed:
+            return None
+        found = [column for column in self.frame.columns if key(column) == key(wanted)]
+        if len(found) > 1 and name in self.reading.columns and found.count(wanted) == 1:
+            return wanted
+        if len(found) > 1:
+            raise InputError(
+                f"The columns {' and '.join(map(repr, found))} could each be {name}. "
+                f"Choose with --column {name}=COLUMN."
+            )
+        return found[0] if found else None
+
+    def column(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            wanted = self.reading.columns.get(name, name)
+            raise InputError(
+                f"There is no column {wanted!r}. The header row has: "
+                f"{', '.join(self.frame.columns[:40])}. Name yours with --column {name}=COLUMN."
+            )
+        return found
+
+    def subset(self, keep: np.ndarray) -> "Table":
+        part = copy.copy(self)
+        part.frame = self.frame[keep]
+        part.notes = list(self.notes)
+        return part
+
+    def recoded(self, name: str, meanings: dict[str, str]) -> "Table":
+        """A view in which more spellings are understood. The user's own come first."""
+        view, column = copy.copy(self), self.column(name)
+        view._recoded = self._recoded | {column: meanings | self._recoded.get(column, {})}
+        return view
+
+    def text(self, name: str) -> np.ndarray:
+        """Values as trimmed text. Only an empty cell is missing: NA can be someone's initials."""
+        return self._parsed(name, str, object)
+
+    def labels(self, name: str) -> np.ndarray:
+        """Text that names groups, conditions or the like; empty where the cell is."""
+        text = self.text(name)
+        # A condition may well be called none.
+        blank = [label for label in pd.unique(text) if label.casefold() in MISSING - {"", "none"}]
+        remedy = f"Fill it in; or, if that is its name, rename it as in --value '{name}:NA=...'."
+        self.refuse(among(text, blank), name, "stands for a missing value", remedy)
+        self._refuse_twins(name, text, spelling_aside)
+        return text
+
+    def numbers(self, name: str) -> np.ndarray:
+        """A per cent is its proportion, and true and false are 1 and 0."""
+        return self._parsed(name, cell_number, float, "a number")
+
+    def matches(self, name: str, pattern: str) -> np.ndarray:
+        """The rows whose whole text is of this form, in any case."""
+        return self._parsed(name, lambda text: bool(re.fullmatch(pattern, text, re.I)), bool)
+
+    def whole_numbers(self, name: str, low: int, high: int) -> np.ndarray:
+        values = self.numbers(name)
+        is_other = self.matches(name, "true|false|.*%")
+        self.refuse((values % 1 > 0) | is_other, name, "is not a whole number")
+        self.refuse(values < low, name, f"is below {low}")
+        self.refuse(values > high, name, f"is over the limit of {high:,}")
+        return values
+
+    def flags(self, name: str, yes: Iterable[str] = (), no: Iterable[str] = ()) -> np.ndarray:
+        """1, 0 or NaN, from the usual spellings and those given."""
+        meanings = dict.fromkeys((*YES, *yes), 1.0) | dict.fromkeys((*NO, *no), 0.0)
+
+        def flag(text: str) -> float:
+            if key(text).isalpha() and key(text) in meanings:
+                return meanings[key(text)]
+            value = cell_number(text)
+            if value not in (0, 1) and not math.isnan(value):
+                raise ValueError(text)
+            return value
+
+        values = self._parsed(name, flag, float, "1 or 0")
+        self._refuse_keys(name, values)
+        return values
+
+    def complete(self, name: str, values: np.ndarray) -> np.ndarray:
+        self.refuse(
+            values == "" if values.dtype == object else np.isnan(values), name, "is missing"
+        )
+        return values
+
+    def participants(self) -> tuple[np.ndarray, list[str]]:
+        """Each row's person number, and the IDs in an order that does not depend on the rows'."""
+        text = self.complete("participant", self.text("participant"))
+        codes, ids = levels(text)
+        if len(ids) > MAX_PARTICIPANTS:
+            raise InputError(
+                f"Column {self.column('participant')!r} has {len(ids):,} participants; "
+                f"the limit is {MAX_PARTICIPANTS:,}."
+            )
+        self._refuse_twins("participant", text, str.casefold)
+        return codes, ids
+
+    def per_person(
+        self, name: str, values: np.ndarray, person: np.ndarray, remedy: str
+    ) -> np.ndarray:
+        """One value for each person, which may stand on any or all of their rows."""
+        given = (
+            pd.Series(values).mask(values == "") if values.dtype == object else pd.Series(values)
+        )
+        first = given.groupby(person).transform("first")
+        clash = (given.notna() & (given != first)).to_numpy()
+        if clash.any():
+            row = int(clash.argmax())
+            earlier = int(((person == person[row]) & given.notna()).argmax())
+            raise InputError(
+                f"Participant {self.text('participant')[row]!r} has two values in column "
+                f"{self.column(name)!r}: {self.text(name)[earlier]!r} and "
+                f"{self.text(name)[row]!r} ({self.rows([earlier, row])}). {remedy}"
+            )
+        each = given.groupby(person).first()
+        return each.fillna("").to_numpy(object) if values.dtype == object else each.to_numpy()
+
+    def rows(self, positions: Iterable[int]) -> str:
+        """Where rows stand, as a spreadsheet numbers them."""
+        labels = [self.frame.index[position] for position in positions]
+        if len(self.frame.index.levels[0]) > 1:
+            return ", ".join(f"{file} row {row}" for file, row in labels)
+        return f"{'rows' if len(labels) > 1 else 'row'} {', '.join(str(row) for _, row in labels)}"
+
+    def refuse(self, bad: np.ndarray, name: str, fault: str, remedy: str = "") -> None:
+        if bad.any():
+            self._fail(bad, name, fault, remedy)
+
+    def _fail(self, bad: np.ndarray, name: str, fault: str, remedy: str) -> NoReturn:
+        row, column = int(bad.argmax()), self.column(name)
+        text = cell_text(self.frame[column].iloc[row])
+        more = f" (and {bad.sum() - 1:,} more rows)" if bad.sum() > 1 else ""
+        value = repr(text[:60]) if text else "the value"
+        raise InputError(
+            f"Column {column!r}, {self.rows([row])}: {value} {fault}{more}. {remedy}".strip()
+        )
+
+    def _parsed(
+        self,
+        name: str,
+        parse: Callable[[str], Any],
+        dtype: Any,
+        expected: str = "",
+        *,
+        recode: bool = True,
+    ) -> Any:
+        column = self.column(name)
+        codes, distinct = pd.factorize(self.frame[column], use_na_sentinel=False)
+        recoded = self._recoded.get(column, {}) if recode else {}
+        parsed = np.empty(len(distinct), dtype)
+        for code, value in enumerate(distinct):
+            text = cell_text(value)
+            if "\0" in text:
+                self._fail(codes == code, name, "holds a null character", "Is the file damaged?")
+            if text == UNCALCULATED:
+                remedy = "Open the workbook in a spreadsheet program, and save it again."
+                self._fail(codes == code, name, "has no value", remedy)
+            if text.casefold() in SPREADSHEET_ERRORS and text.casefold() not in self._given.get(
+                column, {}
+            ):
+                self._fail(codes == code, name, "is a spreadsheet's error", "Correct its formula.")
+            try:
+                parsed[code] = parse(recoded.get(text.casefold(), text))
+            except ValueError:
+                remedy = (
+                    f"If it stands for something, say so with --value '{name}:{text[:60]}=...'."
+                )
+                self._fail(codes == code, name, f"is not {expected}", remedy)
+        return parsed[codes]
+
+    def _keep(self, name: str, wanted: list[str]) -> None:
+        text = self.text(name)
+        what = f"value of column {self.column(name)!r} in --where"
+        refuse_unknown(what, wanted, levels(text)[1])
+        kept, meant = among(text, wanted), set(map(spelling_aside, wanted))
+        alike = [label for label in pd.unique(text) if spelling_aside(label) in meant]
+        remedy = "Name every spelling, with | between them."
+        self.refuse(among(text, alike) & ~kept, name, "is nearly what --where keeps", remedy)
+        self.frame = self.frame[kept]
+
+    def _refuse_twins(self, name: str, text: np.ndarray, essence: Callable[[str], Any]) -> None:
+        """Two spellings of one name would count as two."""
+        seen: dict[Any, str] = {}
+        for label in pd.unique(text):
+            if (first := seen.setdefault(essence(label), label)) != label:
+                remedy = (
+                    f"If they are the same, add --value '{name}:{label}={first}'; if not, rename "
+                    "one."
+                )
+                self._fail(text == label, name, f"is another spelling of {first!r}", remedy)
+
+    def _refuse_keys(self, name: str, values: np.ndarray) -> None:
+        """`f` may be false, or a key: it is a key if it would mean what another key means."""
+        written = self._parsed(name, str.casefold, object, recode=False)
+        recoded = among(written, self._given.get(self.column(name), {}))
+        for letter, partner in LETTER_PAIRS.items():
+            rows = (written == letter) & ~recoded
+            if rows.any() and values[rows][0] in values[recoded] and partner not in written:
+                remedy = f"Say what it means, with --value '{name}:{letter}=1' or =0."
+                self._fail(rows, name, "may be a key, and not a yes or no", remedy)
+
+
+def among(text: np.ndarray, wanted: Iterable[str]) -> np.ndarray:
+    return pd.Series(text, dtype=object, copy=False).isin(list(wanted)).to_numpy()
+
+
+def notes_of(parts: Iterable[xr.Dataset]) -> str:
+    """What the reader noted of these trials, each line once."""
+    lines = (line for part in parts for line in part.attrs.get("notes", "").splitlines())
+    return "\n".join(dict.fromkeys(lines))
+
+
+def levels(text: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Codes and distinct values, with p2 before p10."""
+
+    def order(value: str) -> tuple[list[Any], str]:
+        parts = re.split(r"(\d{1,18})", value)
+        return [int(part) if i % 2 else part for i, part in enumerate(parts)], value
+
+    distinct = sorted(pd.unique(text), key=order)
+    return pd.Index(distinct, dtype=object).get_indexer(pd.Index(text, dtype=object)), distinct

@@ -1,0 +1,26 @@
+"""Ways into the middle of simkit, for tests of its parts."""
+
+from pathlib import Path
+
+import numpy as np
+
+from simkit import paradigms
+from simkit.hebb.task import TASK
+from simkit.hierarchy import problem
+from simkit.hierarchy.likelihoods import BETA_BINOMIAL, BINOMIAL
+from simkit.study.prepared import kind_of, prepare
+
+
+def prepared(study, folder=Path()):
+    paradigm = paradigms.find(study.paradigm, folder)
+    return prepare(kind_of(study, paradigm, folder), paradigm, folder)
+
+
+def hebb_problem(model, trials, scale, *, correlated):
+    """As the samplers take it: one group, and the default priors."""
+    likelihood = (BETA_BINOMIAL if correlated else BINOMIAL).for_lists(trials["items"].max())
+    groups = np.ones((1, trials.sizes["participant"]))
+    parameters = model.parameters(likelihood)
+    return problem.build(
+        TASK, model, likelihood, trials, scale=scale, groups=groups, parameters=parameters
+    )
