@@ -1,6 +1,8 @@
 """A rival for states: a hidden Markov model of single trials, fitted to many datasets at once."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -14,6 +16,7 @@ from simkit.compute import compiling
 
 STEPS = 120
 BATCH = 8
+PEOPLE_AT_ONCE = 128  # whose sessions still fit in the processor's cache
 START_RATES = np.array([[0.5, 0.5], [0.85, 0.7], [0.95, 0.95]])  # (state, coefficient)
 STATES = len(START_RATES)
 
@@ -38,7 +41,9 @@ class Decoded(NamedTuple):
 
 def fit(tallies: Sequence[Tally]) -> list[Decoded]:
     """Each dataset gets a model of its own, which the rest of its batch does not affect."""
-    people = -(-max(len(tally.right) for tally in tallies) // 16) * 16
+    most = max(len(tally.right) for tally in tallies)
+    parts = math.ceil(most / PEOPLE_AT_ONCE)
+    people = parts * 16 * math.ceil(most / parts / 16)
     trials = max(tally.right.shape[1] for tally in tallies)
     width = BATCH if len(tallies) > 2 else 1
     decoded = []
@@ -49,7 +54,9 @@ def fit(tallies: Sequence[Tally]) -> list[Decoded]:
             padded[: right.shape[1], :, : len(right)] = np.concatenate(
                 [right, counted - right], -1
             ).transpose(1, 2, 0)
-        models, occupancy = jax.device_get(compiling.call(_fit, STEPS, outcomes, batched=True))
+        by_part = np.stack(np.split(outcomes, parts, -1), 1)
+        models, occupancy = jax.device_get(compiling.call(_fit, STEPS, by_part, batched=True))
+        occupancy = np.concatenate(occupancy.swapaxes(0, 1), -1)
         for i, (right, _) in enumerate(some):
             order = np.argsort(models.rates[i].sum(1))
             model = Markov(
@@ -85,19 +92,22 @@ def log_likelihood(model: Markov, log_emission: Array) -> Array:
 
 
 def _fit(steps: int, outcomes: Array) -> tuple[Markov, Array]:
+    """`outcomes` has parts of the sample on its first axis."""
+
     def model_of(logits: Markov) -> Markov:
         rates = jax.nn.sigmoid(logits.rates.clip(-12, 12))
         return Markov(jax.nn.softmax(logits.initial), jax.nn.softmax(logits.transition), rates)
 
-    def loss(logits: Markov) -> Array:
+    def loss(logits: Markov, part: Array) -> Array:
         model = model_of(logits)
-        return -log_likelihood(model, log_emissions(model.rates, outcomes))
+        return -log_likelihood(model, log_emissions(model.rates, part))
 
     optimiser = optax.adam(optax.cosine_decay_schedule(0.25, steps, alpha=0.05), b1=0.8, b2=0.95)
 
     def step(_: int, carried: tuple[Any, Any]) -> tuple[Any, Any]:
         logits, state = carried
-        updates, state = optimiser.update(jax.grad(loss)(logits), state)
+        slopes = jax.lax.map(partial(jax.grad(loss), logits), outcomes)
+        updates, state = optimiser.update(jax.tree.map(lambda x: x.sum(0), slopes), state)
         return optax.apply_updates(logits, updates), state
 
     forward = 4.0 * jnp.eye(STATES) - 2.0 * jnp.tri(STATES, k=-1)
@@ -105,5 +115,9 @@ def _fit(steps: int, outcomes: Array) -> tuple[Markov, Array]:
         jnp.array([2.0, 0, -2]), forward, jax.scipy.special.logit(jnp.asarray(START_RATES))
     )
     model = model_of(jax.lax.fori_loop(0, steps, step, (start, optimiser.init(start)))[0])
-    # The slope of the log-likelihood in a log emission is that state's posterior probability.
-    return model, jax.grad(log_likelihood, 1)(model, log_emissions(model.rates, outcomes))
+
+    def occupancy(part: Array) -> Array:
+        # The slope of the log-likelihood in a log emission is that state's posterior probability.
+        return jax.grad(log_likelihood, 1)(model, log_emissions(model.rates, part))
+
+    return model, jax.lax.map(occupancy, outcomes)

@@ -93,4 +93,6 @@ def _frame(label: str, rows: Iterator[Row], header: list[str]) -> pd.DataFrame:
         parts.append(distinct[codes].reshape(cells.shape))
         numbers.append(np.array([number for number, _ in some]))
         check_length(label, (len(numbers) - 2) * ROWS_AT_ONCE + len(some))
-    return pd.DataFrame(np.concatenate(parts), np.concatenate(numbers), list(named), object)
+    return pd.DataFrame(
+        np.concatenate(parts), np.concatenate(numbers), list(named), object, copy=False
+    )

@@ -9,6 +9,7 @@ from scipy import stats
 import simkit
 from simkit.category import Design, Truth, hidden_markov
 from simkit.category.binomial_mixture import binomial_states
+from simkit.category.performance import by_trial
 from simkit.category.pipeline import Pipeline
 from simkit.category.reading.table import to_table
 from simkit.category.settings import AnalyzeSettings
@@ -163,3 +164,11 @@ def test_a_benchmark_scores_every_method(tmp_path):
     assert summary["state_agreement"]["hmm"] > summary["state_agreement"]["gmm"] > 0.5
     assert (summary["fresh_balanced_accuracy"] > 0.8).all()
     assert (summary["shuffled_balanced_accuracy"] < 0.7).all()
+
+
+def test_the_markov_model_is_the_same_however_the_sample_is_split(trials, monkeypatch):
+    tally = by_trial(trials, "error")
+    (whole,) = hidden_markov.fit([tally])
+    monkeypatch.setattr(hidden_markov, "PEOPLE_AT_ONCE", 16)
+    (in_parts,) = hidden_markov.fit([tally])
+    np.testing.assert_allclose(in_parts.occupancy, whole.occupancy, atol=1e-3)  # float32
