@@ -6,6 +6,7 @@ compiled code and the values that it reads.
 """
 
 import contextlib
+import copy
 import dis
 import hashlib
 import importlib.util
@@ -201,9 +202,21 @@ def _state(value: Any) -> list[Any]:
     if hasattr(value, "__wrapped__"):  # as by jax.jit or staticmethod
         return [value.__wrapped__]
     try:
-        saved = value.__reduce_ex__(4)
+        saved = _without_cached(value).__reduce_ex__(4)
     except (TypeError, NotImplementedError):  # a lock or an open file holds no settings
         return []
     if isinstance(saved, str):
         return [saved]
     return [list(part) if isinstance(part, Iterator) else part for part in saved]
+
+
+def _without_cached(value: Any) -> Any:
+    """What simkit works out from an object, and keeps on it, is no part of that object."""
+    ours = [kind for kind in type(value).__mro__ if kind.__module__.startswith("simkit.")]
+    cached = [k for kind in ours for k, x in vars(kind).items() if isinstance(x, cached_property)]
+    if not cached:
+        return value
+    bare = copy.copy(value)
+    for name in cached:
+        vars(bare).pop(name, None)
+    return bare

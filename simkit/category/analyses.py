@@ -118,7 +118,7 @@ class Early(CategoryAnalysis):
     """Early detection, of the label that the full session gives."""
 
     def planned_for(self, simulator: Simulator) -> Self:
-        if self.settings.derive_label and self.observed(simulator.example()).labelled_later:
+        if self.settings.derive_label and self.observed(simulator.example).labelled_later:
             raise InputError(
                 "Early detection in a shortened session aims at the label of the full one, so it "
                 "cannot have derive_label. If the short session is the full one, set truth.trials "

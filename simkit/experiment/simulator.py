@@ -4,6 +4,7 @@ import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import xarray as xr
@@ -61,6 +62,7 @@ class Simulator(ABC):
         design = self.design.replace(participants=None, participants_per_group=per_group)
         return dataclasses.replace(self, design=design)
 
+    @cached_property
     def example(self) -> xr.Dataset:
         """The smallest whole experiment, which shows an analysis what its trials will be like."""
         design = self.sized(1).design.replace(allocation={}, missing=0, dropout=0)

@@ -42,7 +42,7 @@ class HebbModelling(HebbSelecting[AnyModelSettings, Result], Modelling[AnyModelS
 
     def planned_for(self, simulator: Simulator) -> Self:
         given = super().planned_for(simulator).given
-        return type(self)(given.replace(chance=chance_of(simulator.example(), given)))
+        return type(self)(given.replace(chance=chance_of(simulator.example, given)))
 
     def check_real(self, trials: xr.Dataset, simulator: Simulator) -> list[str]:
         if (chance := trials.attrs.get("chance")) not in (None, self.settings.chance):

@@ -39,7 +39,7 @@ class HebbSelecting(Selecting[AnySelection, Result]):
         return [SHAM] if self.settings.sham else []
 
     def planned_for(self, simulator: Simulator) -> Self:
-        if self.settings.sham and simulator.example().sizes["list"] < 3:
+        if self.settings.sham and simulator.example.sizes["list"] < 3:
             raise InputError("analysis.sham needs two fillers: one to stand in, and one to stay.")
         return super().planned_for(simulator)
 

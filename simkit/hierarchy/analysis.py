@@ -157,8 +157,8 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
     def unlike(self, simulator: Simulator) -> list[str]:
         assert isinstance(simulator, PopulationSimulator)
         world = simulator.world
-        fitted = likelihood_for(simulator.example(), self.settings)
-        true = world.likelihood.for_lists(lists_of(simulator.example()).longest)
+        fitted = likelihood_for(simulator.example, self.settings)
+        true = world.likelihood.for_lists(lists_of(simulator.example).longest)
         difference = fitted.unlike(true, world.population(seed=0, replication=1))
         return [difference] if difference else []
 

@@ -12,7 +12,7 @@ import xarray as xr
 
 from simkit.base.errors import unknown
 
-MAX_ROWS = 60
+MAX_SHOWN_ROWS = 60
 MAX_COLUMNS = 12
 
 
@@ -61,7 +61,7 @@ def _layout(shown: pd.DataFrame) -> dict[str, Any]:
     counts = floats.columns[(floats.fillna(0) % 1 == 0).all()]
     return {
         "index": False,
-        "max_rows": MAX_ROWS,
+        "max_rows": MAX_SHOWN_ROWS,
         "na_rep": "",
         "float_format": _short,
         "formatters": dict.fromkeys(counts, "{:.0f}".format),

@@ -46,7 +46,7 @@ class Job(Generic[SimulatorT, AnalysisT]):
         """Trials laid out like those that it analyses."""
         if self.real is not None:
             return self.real
-        return self.analysis.observed(self.simulator.example())
+        return self.analysis.observed(self.simulator.example)
 
     def with_simulator(self, simulator: Simulator) -> "AnyJob":
         return Job(simulator, self.analysis, self.seed, self.scorer)

@@ -8,6 +8,8 @@ import pytest
 
 from simkit.base.fingerprints import fingerprint
 from simkit.base.source_files import is_users_file
+from simkit.hebb import Design, Truth
+from simkit.hebb.paradigm import PARADIGM
 
 # As typed into a notebook, where there is no file to hash. Each reads a value in its own way.
 CELLS = {
@@ -57,3 +59,10 @@ def test_a_library_is_known_wherever_it_is_installed(tmp_path):
     assert not is_users_file(Path("/usr/lib/python3/dist-packages/numpy/__init__.py"))
     assert not is_users_file(tmp_path / "numpy" / "linalg" / "__init__.py")
     assert is_users_file(tmp_path / "mine.py")
+
+
+def test_using_a_simulator_leaves_its_key_as_it_was():
+    simulator = PARADIGM.simulator(Design(), Truth())
+    before = fingerprint(simulator)
+    assert simulator.example.sizes["participant"] == 1
+    assert fingerprint(simulator) == before != fingerprint(simulator.sized(5))

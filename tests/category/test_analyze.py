@@ -78,7 +78,7 @@ def test_results_do_not_change_with_row_order(analysed, trials):
     assert shuffled.equals(analysed[0])
 
 
-def test_the_markov_model_finds_when_people_learned(analysed, trials):
+def test_it_finds_when_people_learned(analysed, trials):
     error = (
         simkit.table(analysed[0], "participants").learning_trial - trials.true_learning_trial.values
     )

@@ -8,6 +8,8 @@ import xarray as xr
 
 import simkit
 from simkit import InputError
+from simkit.category import pilot
+from simkit.category.paradigm import PARADIGM
 from simkit.category.reading import table as category
 from simkit.category.reading.options import CategoryReading
 from simkit.hebb.reading import table as hebb
@@ -43,6 +45,23 @@ def test_results(name, table, rows):
 def test_a_fit_serves_as_a_pilot():
     trials = simkit.simulate(simkit.hebb.Design(), simkit.hebb.Truth(pilot=FORMAT_1 / "fit.nc"))
     assert (trials.attrs["model"], trials.correct.shape) == ("gradual", (100, 10, 3))
+
+
+def test_an_analysis_serves_as_a_pilot(monkeypatch):
+    monkeypatch.setattr(pilot, "SIMULATIONS", 30)
+    monkeypatch.setattr(pilot, "KEPT", 5)
+    truth = simkit.category.Truth(pilot=FORMAT_1 / "pilot")
+    simulator = PARADIGM.simulator(simkit.category.Design(participants=4), truth)
+    assert (len(simulator.world.draws), simulator.world.pilot_trials) == (5, 60)
+    assert simulator.simulate([1], seed=0).response.shape == (1, 4, 240)
+
+
+@pytest.mark.parametrize("name", ["fit", "comparison", "analysis", "results"])
+def test_results_open_whole(name):
+    ours = simkit.load(FORMAT_1 / f"{name}.nc")
+    with xr.open_datatree(FORMAT_1 / f"{name}.nc", engine="h5netcdf") as stored:
+        for node in stored.subtree:
+            xr.testing.assert_equal(ours[node.path].to_dataset(), node.to_dataset())
 
 
 def test_a_chunk_and_a_run_file():
