@@ -92,3 +92,23 @@ def test_a_likelihood_of_ones_own(command):
         quantity="gain_mean",
         high=3.0,
     )
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ('name = "blanks"', "", "needs a name"),
+        ("Beta(1, 9)", "(1, 9)", "must be a Parameter"),
+        ("Beta(1, 9)", "Beta(0, 9)", "two positive shapes"),
+        ("recalled), recalled)", "recalled), recalled).sum()", "not their sum"),
+        ("rng.binomial(items, accuracy)", "items * accuracy", "a whole number for each trial"),
+    ],
+)
+def test_a_faulty_likelihood_is_refused(command, right, wrong, message):
+    Path("blanks.py").write_text(Path("blanks.py").read_text().replace(right, wrong))
+    simulate = "simulate hebb --participants 4 --cycles 5 --truth likelihood=blanks:BLANKS -o x.csv"
+    status, said = command(simulate)
+    if status == 0:
+        status, said = command("fit x.csv --model no-learning --likelihood blanks:BLANKS -o fit")
+    assert status == 2
+    assert message in said

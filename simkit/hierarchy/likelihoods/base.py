@@ -13,6 +13,7 @@ from simkit.base.errors import InputError
 from simkit.base.user_code import reporting
 from simkit.hierarchy.curves import Values
 from simkit.hierarchy.parameters import Parameter, Population
+from simkit.inference.priors import Prior
 
 NEAR_ZERO = 1e-12
 
@@ -42,6 +43,17 @@ class Likelihood(ABC):
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     pools: ClassVar[bool] = False  # trials of one accuracy may be added up into one
 
+    def __post_init__(self) -> None:
+        if not isinstance(getattr(self, "name", None), str):
+            raise InputError(f"The likelihood {type(self).__name__} needs a name.")
+        for own in self.parameters:
+            if not isinstance(own, Parameter) or not isinstance(own.prior, Prior) or own.by_group:
+                raise InputError(
+                    f"Each parameter of likelihood {self.name!r} must be a Parameter that everyone "
+                    "shares, with a Normal, HalfNormal or Beta prior."
+                )
+            own.with_prior(own.prior.numbers)  # refuses numbers that make no prior
+
     def log_probability(
         self, correct: Array, items: Array, hit: Array, miss: Array, shared: Mapping[str, Array]
     ) -> Array:
@@ -67,7 +79,12 @@ class Likelihood(ABC):
             each = self.log_probability(
                 scores.correct, jnp.maximum(scores.items, 1), hit, miss, shared
             )
-            return jnp.where(scores.items > 0, each, 0).sum((0, 1))
+        if jnp.shape(each) != scores.items.shape:
+            raise InputError(
+                f"The log_probability of likelihood {self.name!r} must return a value for each "
+                "trial, and not their sum."
+            )
+        return jnp.where(scores.items > 0, each, 0).sum((0, 1))
 
     def left_out(self, correct: np.ndarray, items: np.ndarray) -> np.ndarray:
         """For each trial, any constant that `summed` omits."""
@@ -107,4 +124,12 @@ def simulated_scores(
         for own in likelihood.parameters
     }
     with reporting(f"The draw of likelihood {likelihood.name!r}"):
-        return likelihood.draw(accuracy.clip(NEAR_ZERO, 1 - NEAR_ZERO), items, by_person, rng)
+        drawn = np.asarray(
+            likelihood.draw(accuracy.clip(NEAR_ZERO, 1 - NEAR_ZERO), items, by_person, rng)
+        )
+        if drawn.shape == items.shape and (drawn == drawn.round().clip(0, items)).all():
+            return drawn
+    raise InputError(
+        f"The draw of likelihood {likelihood.name!r} must return a whole number for each trial, "
+        "from 0 to its items."
+    )
