@@ -15,9 +15,8 @@ from simkit.base.source_files import digest_of, is_users_file, package_location
 
 T = TypeVar("T")
 
-_imported: dict[
-    str, str
-] = {}  # the packages that were imported here, and the hashes of their files
+# The packages that were imported here, and the hashes of their files.
+_imported: dict[str, str] = {}
 
 
 def load_object(reference: Any, folder: Path | None = None) -> Any:

@@ -12,7 +12,8 @@ from simkit.base.errors import InputError
 from simkit.category import methods, records, wording
 from simkit.category.agents.common import LEARNED
 from simkit.category.performance import COEFFICIENTS
-from simkit.category.pipeline import Pipeline, derives_label, fit_markov_together, groupings
+from simkit.category.pipeline import Pipeline, derives_label, fit_markov_together
+from simkit.category.reading.table import groupings
 from simkit.category.result_tables import tables_of
 from simkit.category.settings import AnalyzeSettings
 from simkit.experiment.analysis import Analysis, Experiment, Outcome, Reported, on_each
@@ -72,7 +73,7 @@ class CategoryAnalysis(Analysis[AnalyzeSettings, Pipeline]):
                 f"{length} trials do not fill half a block of {settings.block_size} (--block-size)."
             )
         filled = {
-            "groups": groupings(trials, settings),
+            "groups": groupings(trials, settings.groups),
             "derive_label": derives_label(trials, settings),
         }
         return super().applied(trials) | filled

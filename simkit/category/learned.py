@@ -52,7 +52,7 @@ def final_states(events: np.ndarray) -> np.ndarray:
     """(person, state): the probabilities after these events. NaN where they are too few."""
     belief = np.tile(PRIOR, (len(events), 1))
     for event in events.T:
-        belief = ((1 - SWITCH) * belief + SWITCH * PRIOR) * CHANCES[event]
+        belief = _after(event, belief)
         belief /= belief.sum(1, keepdims=True)
     has_both = np.isin(events, (1, 3)).any(1) & np.isin(events, (2, 4)).any(1)
     enough = has_both & ((events > 0).sum(1) >= MIN_ANSWERS)
@@ -84,7 +84,7 @@ def _learning_trials(events: np.ndarray, lengths: np.ndarray, threshold: float) 
     for trial, event in enumerate(events.T):
         if trial:
             log_weight[:, trial] = log_so_far + np.log(belief @ ~is_learned / (trial + 1) + 1e-300)
-        belief = ((1 - SWITCH) * belief + SWITCH * PRIOR) * CHANCES[event]
+        belief = _after(event, belief)
         log_so_far += np.log(belief.sum(1))
         belief /= belief.sum(1, keepdims=True)
 
@@ -100,3 +100,8 @@ def _learning_trials(events: np.ndarray, lengths: np.ndarray, threshold: float) 
     log_weight[np.arange(events.shape[1]) >= lengths[:, None]] = -np.inf
     cumulative = np.exp(log_weight - log_weight.max(1, keepdims=True)).cumsum(1)
     return 1.0 + (cumulative >= cumulative[:, -1:] / 2).argmax(1)
+
+
+def _after(event: np.ndarray, belief: np.ndarray) -> np.ndarray:
+    """Each person's belief one trial on, not yet normalised."""
+    return ((1 - SWITCH) * belief + SWITCH * PRIOR) * CHANCES[event]

@@ -1,6 +1,5 @@
 """The methods section of a category analysis: a sentence for each thing that was done."""
 
-import json
 from typing import Any
 
 import xarray as xr
@@ -8,7 +7,8 @@ import xarray as xr
 from simkit import __version__
 from simkit.category.settings import LABEL_TRIALS
 from simkit.category.wording import planned_measure
-from simkit.results.display import table
+from simkit.experiment.exclusions import exclusions_in_words
+from simkit.results.display import settings_of, table
 
 TIMEOUTS = {
     "error": "counted as errors",
@@ -19,7 +19,7 @@ RIVALS = "A binomial mixture and a three-state hidden Markov model of single tri
 
 
 def of_analysis(tree: xr.DataTree) -> list[str]:
-    settings = json.loads(tree.attrs["settings"])
+    settings = settings_of(tree)
     with_states = list(table(tree, "states").query("method == 'gmm'").coefficient.unique())
     paragraphs = [opening(settings), f"{states(settings, with_states)} {RIVALS}"]
     paragraphs.append(definition(settings))
@@ -52,13 +52,11 @@ def opening(settings: dict[str, Any]) -> str:
         rules.append(f"fewer than {settings['min_trials']} trials")
     if settings["max_timeouts"] < 1:
         rules.append(f"over {settings['max_timeouts']:.0%} unanswered trials")
-    if settings["exclude"]:
-        rules.append(f"the rule {settings['exclude']}")
-    excluded = f" Anyone was to be excluded for {' or '.join(rules)}." if rules else ""
-    return (
+    analysed = (
         f"Trials were analysed with simkit {__version__}, following Abolfazli et al. (2020). In "
-        f"scores, unanswered trials {TIMEOUTS[settings['timeouts']]}.{excluded}"
+        f"scores, unanswered trials {TIMEOUTS[settings['timeouts']]}."
     )
+    return " ".join([analysed, *exclusions_in_words(rules, settings["exclude"])])
 
 
 def states(settings: dict[str, Any], coefficients: list[str]) -> str:

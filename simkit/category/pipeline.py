@@ -22,7 +22,7 @@ from simkit.category import (
 )
 from simkit.category.binomial_mixture import binomial_states
 from simkit.category.performance import COEFFICIENTS, Tally
-from simkit.category.reading.table import USUAL_GROUPS
+from simkit.category.reading.table import groupings
 from simkit.category.settings import AnalyzeSettings
 from simkit.experiment.exclusions import excluded_by
 from simkit.tables.table import levels
@@ -58,7 +58,7 @@ class Pipeline:
         )
         self.analysis = analysis
         self.seed = int(stream(seed, replication, "folds").integers(2**31))
-        names = groupings(trials, analysis)
+        names = groupings(trials, analysis.groups)
         self.groups = {name: self.trials[name].values.astype(str).astype(object) for name in names}
         self.present = self.trials.target.notnull().values
         self.lengths = performance.session_lengths(self.present)
@@ -242,14 +242,6 @@ def fit_markov_together(pipelines: Sequence[Pipeline]) -> None:
         pipelines, hidden_markov.fit([p.tally for p in pipelines]), strict=True
     ):
         pipeline._markov = decoded
-
-
-def groupings(trials: xr.Dataset, settings: AnalyzeSettings) -> list[str]:
-    return (
-        [name for name in USUAL_GROUPS if name in trials]
-        if settings.groups is None
-        else settings.groups
-    )
 
 
 def derives_label(trials: xr.Dataset, settings: AnalyzeSettings) -> bool:

@@ -1,6 +1,5 @@
 """Figures of a category analysis. Each takes the result and, optionally, an Axes."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from matplotlib.patches import Patch
 
 from simkit.category.states import state_names
 from simkit.report.figures import BLUE, COLOURS, GREY, RED, YELLOW, heatmap, plot, series_style
-from simkit.results.display import table
+from simkit.results.display import settings_of, table
 
 MAX_LINES = 16
 MAX_FEATURES = 20
@@ -39,7 +38,7 @@ def bic(result: xr.DataTree, ax: Axes, coefficient: str = "sensitivity") -> None
 @plot
 def sequences(result: xr.DataTree, ax: Axes, coefficient: str = "sensitivity") -> None:
     """Each person's states, by group and then by their share of high blocks."""
-    settings = json.loads(result.attrs["settings"])
+    settings = settings_of(result)
     groups = settings["groups"]
     names = state_names(settings["states"])
     people = table(result, "participants").sort_values([*groups, f"high_share_{coefficient}"])
@@ -85,7 +84,7 @@ def contrasts(result: xr.DataTree, ax: Axes, coefficient: str = "sensitivity") -
 
 @plot
 def cumulative(result: xr.DataTree, ax: Axes, coefficient: str = "sensitivity") -> None:
-    groups = json.loads(result.attrs["settings"])["groups"]
+    groups = settings_of(result)["groups"]
     rows = table(result, "cumulative")
     lines = list(rows.groupby(groups)) if groups else [(("everyone",), rows)]
     for index, (cell, line) in enumerate(lines[:MAX_LINES]):
@@ -113,9 +112,7 @@ def early(result: xr.DataTree, ax: Axes) -> None:
             linewidth=1,
             **series_style(index),
         )
-    ax.axhline(
-        json.loads(result.attrs["settings"])["criterion"], color=GREY, linestyle="--", linewidth=1
-    )
+    ax.axhline(settings_of(result)["criterion"], color=GREY, linestyle="--", linewidth=1)
     ax.set(
         xlabel="Trials seen", ylabel="Balanced accuracy", ylim=(min(0.45, rows.lower.min()), 1.01)
     )

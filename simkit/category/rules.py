@@ -9,7 +9,7 @@ import xarray as xr
 from pydantic import Field
 from scipy import stats
 
-from simkit.base.errors import InputError, unknown
+from simkit.base.errors import InputError, refuse_unknown
 from simkit.base.settings import Proportion
 from simkit.category.contrasts import MIN_PEOPLE, PERIODS, pairwise
 from simkit.category.early import earliest
@@ -151,8 +151,8 @@ class EarlyDetection(Rule):
         return _true_accuracy
 
     def check(self, job: CategoryJob) -> None:
-        if self.classifier and self.classifier not in job.analysis.settings.classifiers:
-            raise unknown("classifier", self.classifier, job.analysis.settings.classifiers)
+        if self.classifier:
+            refuse_unknown("classifier", [self.classifier], job.analysis.settings.classifiers)
         if self.by_trial and self.by_trial < min(
             job.analysis.settings.feature_block, job.simulator.design.trials
         ):

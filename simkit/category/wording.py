@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from simkit.report.text import count, percent
-from simkit.results.display import table
+from simkit.results.display import settings_of, table
 
 ALPHA = 0.05
 UNSURE = (0.2, 0.8)  # of p_learner
@@ -44,7 +44,7 @@ def _early_detection(tree: xr.DataTree) -> list[str]:
         f"non-learners with at least {goal}{among}: "
         f"{percent(rows.loc[verdict.earliest_trial], 'balanced_accuracy')} at that trial."
     ]
-    if _settings(tree)["preset"] == "paper" and tree.attrs["label"] == "supplied":
+    if settings_of(tree)["preset"] == "paper" and tree.attrs["label"] == "supplied":
         sentences.append(
             "That counts every cut, which is fair only if the label is not from trials."
         )
@@ -57,7 +57,7 @@ def _early_detection(tree: xr.DataTree) -> list[str]:
 
 def _learners(tree: xr.DataTree) -> list[str]:
     people = table(tree, "participants")
-    threshold = _settings(tree)["label_threshold"]
+    threshold = settings_of(tree)["label_threshold"]
     judged, learned = people.p_learner.dropna(), people.learning_trial.dropna()
     if judged.empty:
         return ["Nobody has enough answers to say whether they have learned."]
@@ -129,10 +129,6 @@ def _saturation(tree: xr.DataTree) -> list[str]:
         return []
     findings = (f"{row.coefficient} {finding(row)}" for row in everyone.itertuples())
     return [f"Over everyone, {', and '.join(findings)}."]
-
-
-def _settings(tree: xr.DataTree) -> dict[str, Any]:
-    return dict(json.loads(tree.attrs["settings"]))
 
 
 def what_was_read(trials: xr.Dataset) -> list[str]:

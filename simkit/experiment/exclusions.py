@@ -33,3 +33,9 @@ def excluded_by(rule: object, trials: xr.Dataset) -> np.ndarray:
 def observable(data: xr.Dataset) -> xr.Dataset:
     """What a real experiment would have too."""
     return data.drop_vars([name for name in data.data_vars if str(name).startswith("true_")])
+
+
+def exclusions_in_words(reasons: list[str], rule: str | None) -> list[str]:
+    """A sentence for the methods, unless nobody was to be excluded. `rule` is the user's own."""
+    every = [*reasons, f"the rule {rule}"] if rule else reasons
+    return [f"Anyone was to be excluded for {' or '.join(every)}."] if every else []

@@ -3,6 +3,7 @@
 from typing import Any
 
 from simkit import __version__
+from simkit.experiment.exclusions import exclusions_in_words
 
 MODEL_TEXT = {
     "mixture": "a hierarchical mixture of learners, each with an onset, a rate and an asymptote, "
@@ -43,9 +44,7 @@ def of_selection(settings: dict[str, Any]) -> list[str]:
         rules.append(f"filler accuracy above {settings['max_filler_accuracy']:g}")
     if settings["min_trials"] > 1:
         rules.append(f"fewer than {settings['min_trials']} trials")
-    if settings["exclude"]:
-        rules.append(f"the rule {settings['exclude']}")
-    text = [f"Anyone was to be excluded for {' or '.join(rules)}."] if rules else []
+    text = exclusions_in_words(rules, settings["exclude"])
     if settings["sham"]:
         text.append(
             "This is a sham analysis: the repeated list was removed, and in each cycle a filler "

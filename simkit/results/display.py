@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from simkit.base.errors import unknown
+from simkit.base.errors import refuse_unknown
 
 MAX_SHOWN_ROWS = 60
 MAX_COLUMNS = 12
@@ -18,8 +18,7 @@ MAX_COLUMNS = 12
 
 def table(result: xr.DataTree, name: str) -> pd.DataFrame:
     """One of a result's tables, with the columns of its CSV file."""
-    if name not in result.children:
-        raise unknown("table", name, result.children)
+    refuse_unknown("table", [name], result.children)
     node = result[name].to_dataset()
     # Finer detail, such as each person's share of a total, is not part of the table.
     dims = min((values.dims for values in node.values()), key=len)

@@ -17,6 +17,7 @@ from simkit.base.source_files import library_versions
 from simkit.compute.clock import Stopwatch
 from simkit.results import netcdf, outputs
 from simkit.results.csv_files import csv_bytes
+from simkit.results.display import settings_of
 
 COMMANDS = ("fit", "compare", "analyze", "run")  # each fills a folder
 SECONDS_TO_WAIT = 60  # for another process to finish writing
@@ -80,7 +81,7 @@ class ResultsFolder:
             "command": self._command,
             **self._stopwatch.read(),
             "seed": int(result.attrs["seed"]),
-            "settings": json.loads(result.attrs["settings"]),
+            "settings": settings_of(result),
             **about,
             "versions": {"simkit": __version__, "python": platform.python_version()}
             | library_versions(),

@@ -51,11 +51,8 @@ def authors(folder: Path) -> dict[str, str]:
     """The files that simkit wrote in a folder and its figures, and the command that wrote each."""
     records = [*folder.glob(f"{RECORDS}/*"), *folder.glob(f"figures/{RECORDS}/*")]
     files = [record.parent.parent / record.name for record in sorted(records)]
-    return {
-        file.relative_to(folder).as_posix(): _recorded(file)[0]
-        for file in files
-        if file.exists() and _recorded(file)
-    }
+    recorded = {file: _recorded(file) for file in files if file.exists()}
+    return {file.relative_to(folder).as_posix(): x[0] for file, x in recorded.items() if x}
 
 
 def write(

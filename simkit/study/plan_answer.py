@@ -74,7 +74,7 @@ def _cheapest(
 
 def _people(job: AnyJob) -> str:
     sizes = job.simulator.sizes
-    total = sum(job.simulator.sizes.values())
+    total = job.simulator.people
     if len(sizes) == 1:
         return count(total, "person", "people")
     if len(set(sizes.values())) == 1:

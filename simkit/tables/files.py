@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from simkit.base.errors import InputError, unknown
+from simkit.base.errors import InputError, refuse_unknown
 from simkit.base.limits import MAX_BYTES
 from simkit.tables.options import Reading
 from simkit.tables.rows import HEADER_WITHIN, Row, below_header, check_length, find_header, key
@@ -150,8 +150,8 @@ def read_r(path: Path, name: str | None = None) -> pd.DataFrame:
             raise InputError(f"Cannot read {path.name} as R data: {error}.") from None
     if isinstance(content, dict):
         tables = {str(k): v for k, v in content.items() if isinstance(v, pd.DataFrame)}
-        if name is not None and name not in tables:
-            raise unknown("table", name, tables)
+        if name is not None:
+            refuse_unknown("table", [name], tables)
         content = tables[name or only_table(path, list(tables))] if tables else None
     if not isinstance(content, pd.DataFrame):
         raise InputError(f"{path.name} holds no data frame.")

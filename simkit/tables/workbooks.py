@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from simkit.base.errors import InputError, unknown
+from simkit.base.errors import InputError, refuse_unknown
 from simkit.tables.rows import HEADER_WITHIN, Row, below_header, find_header
 
 UNCALCULATED = "(a formula that was never calculated)"
@@ -22,8 +22,7 @@ def read_workbook(path: Path, keys: set[str], sheet: str | None) -> pd.DataFrame
             _opened(path, data_only=False) as formulas,
         ):
             sheet = sheet or _likeliest_sheet(path, values, keys)
-            if sheet not in values.sheetnames:
-                raise unknown("sheet", sheet, values.sheetnames)
+            refuse_unknown("sheet", [sheet], values.sheetnames)
             return below_header(path.name, _rows(values[sheet], formulas[sheet]), keys)
     except InputError:
         raise

@@ -72,13 +72,18 @@ def read(
     if isinstance(source, xr.Dataset):
         _check_dataset(source)
         if not reading.given():
-            names = [name for name in USUAL_GROUPS if name in source] if groups is None else groups
+            names = groupings(source, groups)
             labels = {name: person_labels(source, name) for name in names}
             return source.assign(labels).transpose(..., *DIMS)
         if source.sizes.get("replication", 1) > 1:
             raise InputError("A batch of replications cannot be filtered. Select one.")
         source = to_table(source)
     return _from_table(Table(source, NAMES, reading), reading, groups)
+
+
+def groupings(trials: xr.Dataset, asked: Sequence[str] | None) -> list[str]:
+    """Those asked for; by default, whichever of the usual three these trials have."""
+    return [name for name in USUAL_GROUPS if name in trials] if asked is None else list(asked)
 
 
 def to_table(trials: xr.Dataset) -> pd.DataFrame:

@@ -33,7 +33,14 @@ HEADROOM = 36  # each piece is multiplied by 2 ** this, to use float32's range a
 MAX_UNROLLED = 64  # items in a step; beyond that, unrolled code takes too long to compile
 
 
-class Binomial(Likelihood):
+class InAnyOrder(Likelihood):
+    """One whose `summed` is for one order of the right answers, without the count of orders."""
+
+    def left_out(self, correct: np.ndarray, items: np.ndarray) -> np.ndarray:
+        return gammaln(items + 1) - gammaln(correct + 1) - gammaln(items - correct + 1)
+
+
+class Binomial(InAnyOrder):
     name = "binomial"
     pools = True
 
@@ -42,9 +49,6 @@ class Binomial(Likelihood):
     ) -> Array:
         (correct,), (items,) = scores
         return sum_of_rows(correct * log(hit) + (items - correct) * log(miss))
-
-    def left_out(self, correct: np.ndarray, items: np.ndarray) -> np.ndarray:
-        return _log_coefficients(correct, items)
 
     def draw(
         self,
@@ -70,7 +74,7 @@ class Binomial(Likelihood):
         )
 
 
-class BetaBinomial(Likelihood):
+class BetaBinomial(InAnyOrder):
     name = "beta-binomial"
     parameters = (CORRELATION,)
 
@@ -78,9 +82,6 @@ class BetaBinomial(Likelihood):
         self, scores: Scores, hit: Array, miss: Array, shared: Mapping[str, Array], lists: Lists
     ) -> Array:
         return _polya_urn(hit, miss, shared[CORRELATION.name], scores, lists)
-
-    def left_out(self, correct: np.ndarray, items: np.ndarray) -> np.ndarray:
-        return _log_coefficients(correct, items)
 
     def draw(
         self,
@@ -104,10 +105,6 @@ class BetaBinomial(Likelihood):
 
 BINOMIAL = Binomial()
 BETA_BINOMIAL = BetaBinomial()
-
-
-def _log_coefficients(correct: np.ndarray, items: np.ndarray) -> np.ndarray:
-    return gammaln(items + 1) - gammaln(correct + 1) - gammaln(items - correct + 1)
 
 
 def _polya_urn(hit: Array, miss: Array, correlation: Array, scores: Scores, lists: Lists) -> Array:

@@ -111,8 +111,7 @@ class Calibration(ScoredKind):
                 page.figure(
                     f"ranks-{number}",
                     "The ranks' cumulative distribution minus the uniform one. It should stay "
-                    "inside "
-                    "the band. " + cell_name(cell.axes),
+                    "inside the band. " + cell_name(cell.axes),
                     *(
                         partial(plots.rank_ecdf, table[name], band=limits, places=PLACES)
                         for name in summary.parameter
