@@ -1,4 +1,4 @@
-"""The time of comparing four models over that of fitting them, at the reference design."""
+"""The time of comparing the default models over that of fitting them, at the reference design."""
 
 import time
 
@@ -17,4 +17,4 @@ for model in COMPARED:
 middle = time.process_time()
 simkit.compare(batch, **options)
 fits, comparison = (middle - start) / 2, (time.process_time() - middle) / 2
-print(f"Four fits {fits:.1f} s, comparison {comparison:.1f} s: {comparison / fits:.2f} times")
+print(f"The fits {fits:.1f} s, comparison {comparison:.1f} s: {comparison / fits:.2f} times")

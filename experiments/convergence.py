@@ -10,7 +10,8 @@ import simkit
 REGIMES = {
     "reference": ({}, {}),
     "everyone learns": ({}, {"learner_share": 1}),
-    "step-like learning": ({}, {"rate_mean": 1}),
+    "step-like learning": ({}, {"cycles_to_mastery": 0.3}),
+    "slow learning": ({}, {"cycles_to_mastery": 25}),
     "nobody learns": ({}, {"learner_share": 0}),
     "a fifth learn": ({}, {"learner_share": 0.2}),
     "fillers near ceiling": ({}, {"baseline_mean": 2.5}),
@@ -20,7 +21,7 @@ REGIMES = {
 output = Path(sys.argv[1] if len(sys.argv) > 1 else "results/convergence")
 rows = []
 for name, (design, truth) in REGIMES.items():
-    study = simkit.Study(kind="recovery", replications=40, seed=2, design=design, truth=truth)
+    study = simkit.Study(kind="recovery", replications=20, seed=2, design=design, truth=truth)
     result = simkit.run(study, output / name.replace(" ", "-"))
     fits, length = simkit.table(result, "replications"), result["records/1"]["chain_length"]
     rows.append(

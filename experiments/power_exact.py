@@ -31,7 +31,7 @@ study = simkit.Study(
     seed=1,
     design={"participants_per_group": PEOPLE, "cycles": 10, "fillers": 2, "items": 30},
     truth=truth | {"groups": {"more": {"learner_share": 0.8}, "fewer": {"learner_share": 0.5}}},
-    analysis={"likelihood": "binomial"},
+    analysis={"preset": "paper"},
     decision={"rule": "interval", "contrast": ["more", "fewer"]},
 )
 found = simkit.table(simkit.run(study, "results/power-exact"), "summary").iloc[0]

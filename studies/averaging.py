@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 import simkit
 from simkit.hebb import Design, Truth
 
-truth = Truth(learner_share=1, cycles_to_mastery=1, rate_sd=0.3, onset_mean=0, onset_sd=1.7)
+truth = Truth(learner_share=1, cycles_to_mastery=1, slowness_sd=0.3, onset_mean=0, onset_sd=1.7)
 trials = simkit.simulate(Design(participants=1000), truth, seed=1)
 repeated = (trials.correct / trials["items"]).isel(list=-1)
 mean = repeated.mean("participant")

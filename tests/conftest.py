@@ -37,15 +37,15 @@ def public_data(monkeypatch):
 
 @pytest.fixture(scope="session")
 def small_trials():
-    """Most tests use this shape and the binomial likelihood, to share compiled code."""
-    truth = Truth(item_correlation=0, rate_mean=-3.5, onset_mean=-1, baseline_mean=-0.3)
+    """Most tests use this shape, to share compiled code."""
+    truth = Truth(item_correlation=0.05, cycles_to_mastery=1.5, onset_mean=-1, baseline_mean=-0.3)
     return simkit.simulate(Design(participants=30, cycles=10, fillers=2, items=8), truth, seed=3)
 
 
 @pytest.fixture(scope="session")
 def small_fit(small_trials, tmp_path_factory):
     folder = tmp_path_factory.mktemp("fit")
-    return simkit.fit(small_trials, folder, likelihood="binomial"), folder
+    return simkit.fit(small_trials, folder), folder
 
 
 @pytest.fixture

@@ -14,7 +14,12 @@ from measuring import SIMKIT, kept, run
 
 SEED = 2027
 TRUTHS = {  # not the defaults, on which the sampler was tuned
-    "hebb": {"learner_share": 0.55, "baseline_mean": 0.2, "onset_mean": -0.8, "rate_mean": -3.6},
+    "hebb": {
+        "learner_share": 0.55,
+        "baseline_mean": 0.2,
+        "onset_mean": -0.8,
+        "cycles_to_mastery": 5,
+    },
     "category": {"learner_share": 0.8, "lapse": 0.08},
 }
 COMMANDS = {  # the paradigm, and the numbers of people

@@ -17,7 +17,17 @@ DATASETS, SEED = 32, 7
 
 def rows(peers):
     silent, nobody = RESULTS / "page2006.csv", RESULTS / "no-learners.csv"
-    run(*SIMKIT, "simulate", "hebb", "--truth=learner_share=0", "--seed", SEED, "-o", nobody)
+    run(
+        *SIMKIT,
+        "simulate",
+        "hebb",
+        "--truth=model=mixture",
+        "--truth=learner_share=0",
+        "--seed",
+        SEED,
+        "-o",
+        nobody,
+    )
     run(*SIMKIT, "datasets", "page2006", "-o", silent)
     header, *lines = silent.read_text().splitlines(keepends=True)
     silent = silent.with_stem("page2006-silent")
@@ -60,9 +70,12 @@ def row(case, sampler, found, blocked):
 
 def growth():
     """One fit's length is a matter of luck, so each size gets several datasets."""
-    usual = kept("blocked beta-binomial", ours, {})
+    default = {"model": "plateau"}
+    usual = kept("blocked default", ours, default)
     for name, size in (("participants", 1000), ("cycles", 300)):
-        found = kept(f"ten times the {name}", ours, {"design": {name: size}, "datasets": 4})
+        found = kept(
+            f"ten times the {name}", ours, default | {"design": {name: size}, "datasets": 4}
+        )
         yield {"ten_times_the": name, "times_the_seconds": found["seconds"] / usual["seconds"]}
 
 

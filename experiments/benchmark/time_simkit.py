@@ -12,14 +12,16 @@ from simkit.hebb.reading.options import HebbReading
 from simkit.hebb.reading.table import read
 
 
-def main(datasets, seed, file=None, design=(), truth=(), **settings):
+def main(datasets, seed, file=None, design=(), truth=(), model="mixture", **settings):
     if file:
         batch = read(file, HebbReading())[""].expand_dims(replication=range(1, datasets + 1))
     else:
-        batch = simkit.simulate(Design(**dict(design)), Truth(**dict(truth)), datasets, seed)
+        batch = simkit.simulate(
+            Design(**dict(design)), Truth(model=model, **dict(truth)), datasets, seed
+        )
 
     stopwatch, start = Stopwatch(), time.process_time()
-    fits = simkit.fit(batch, workers=1, progress=False, **settings)["convergence"]
+    fits = simkit.fit(batch, model=model, workers=1, progress=False, **settings)["convergence"]
     seconds = time.process_time() - start - stopwatch.read()["compile_seconds"]
     figures = {
         "min_ess": float(fits["min_ess_bulk"].median()),

@@ -47,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _simulate(
     paradigm: str, output: str, truth: dict[str, str] | None = None, **design: Any
 ) -> int:
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = {"preset": design.pop("preset")} if "preset" in design else {}
     for name, text in (truth or {}).items():
         group, _, name = name.rpartition(".")
         if name == "groups":

@@ -63,6 +63,8 @@ def _add_simulate(commands: Any, known: dict[str, Paradigm]) -> None:
             metavar="A=B",
             help="a true value, as NAME=0.5; for one group, GROUP.NAME=0.8",
         )
+        if paradigm.presets:
+            simulate.add_argument("--preset", choices=paradigm.presets, help="a published model")
         add_settings(simulate, "design", paradigm.design)
 
 

@@ -92,14 +92,14 @@ def analyse(
     attrs = trees[0].attrs | {
         "settings": json.dumps(merged(applied)),
         "answer": "\n".join(
-            [*analysis.notices(), *_answers(analysis, each, by, in_batch=in_batch)]
+            [*_answers(analysis, each, by, in_batch=in_batch), *analysis.notices()]
         ),
         "notes": notes_of(parts.values()),
         "main_table": analysis.main_table(trees[0]),
         "converged": int(reliable),
     }
     result = join_trees(each, dim)
-    result.attrs = attrs | {name: json.dumps(value) for name, value in about.items()}
+    result.attrs = attrs | {k: x if isinstance(x, str) else json.dumps(x) for k, x in about.items()}
     return Analysed(analysis, result, each, by or dim, in_batch, {"converged": reliable} | about)
 
 
@@ -121,6 +121,5 @@ def _answers(
         failed = sum(not analysis.is_reliable(tree) for tree in each.values())
         unreliable = f"; {failed:,} did not converge" if failed else ""
         return [f"{count(len(each), 'replication')} analysed{unreliable}."]
-    if by:
-        return [f"{by} = {level}: {analysis.answer(tree)}" for level, tree in each.items()]
-    return list(map(analysis.answer, each.values()))
+    answers = {level: analysis.framed(analysis.answer(tree)) for level, tree in each.items()}
+    return [f"{by} = {level}: {text}" if by else text for level, text in answers.items()]

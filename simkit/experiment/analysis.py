@@ -79,6 +79,10 @@ class Analysis(ABC, Generic[S, Result]):
         """Sentences that any answer must carry."""
         return []
 
+    def framed(self, answer: str) -> str:
+        """With anything that its very first sentence must say."""
+        return answer
+
     def default_truth(self) -> dict[str, Any]:
         """What a study without a pilot simulates, unless told otherwise."""
         return {}

@@ -13,8 +13,9 @@ from simkit.experiment.simulator import Simulator
 from simkit.hebb import checks, methods, wording
 from simkit.hebb.awareness import awareness_table
 from simkit.hebb.selection import HebbSelecting, filler_accuracy
-from simkit.hebb.settings import Bounds, CompareSettings, FitSettings, ModelSettings
-from simkit.hebb.task import TASK, chance_of
+from simkit.hebb.settings import CompareSettings, FitSettings, ModelSettings
+from simkit.hebb.task import TASK, bounds_of, chance_of, check_chance
+from simkit.hebb.variants import variants_of
 from simkit.hierarchy.analysis import Modelling, observed_data
 from simkit.hierarchy.comparing import Comparing, Comparison
 from simkit.hierarchy.estimation import Fit
@@ -31,8 +32,20 @@ AnyModelSettings = TypeVar("AnyModelSettings", bound=ModelSettings)
 class HebbModelling(HebbSelecting[AnyModelSettings, Result], Modelling[AnyModelSettings, Result]):
     task = TASK
 
+    def __init__(self, settings: AnyModelSettings) -> None:
+        super().__init__(settings.with_preset())
+
     def applied(self, trials: xr.Dataset) -> dict[str, Any]:
-        return super().applied(trials) | {"chance": chance_of(trials, self.settings)}
+        chance = chance_of(trials, self.settings)
+        check_chance(chance, self.settings, self.fitted)
+        return super().applied(trials) | {"chance": chance}
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        self.task.refuse_foreign("The setting", self.settings.changed(), self.fitted)
+
+    def verdict_method(self, applied: dict[str, Any]) -> str:
+        return f"{super().verdict_method(applied)} {wording.who_learns(applied)}"
 
     def model_sentences(self, applied: dict[str, Any]) -> list[str]:
         return methods.of_models(applied)
@@ -55,7 +68,8 @@ class HebbModelling(HebbSelecting[AnyModelSettings, Result], Modelling[AnyModelS
     def unlike(self, simulator: Simulator) -> list[str]:
         assert isinstance(simulator, PopulationSimulator)
         found = super().unlike(simulator)
-        for name in ("chance", *Bounds.model_fields):
+        in_both = bounds_of(simulator.world.model) & set().union(*map(bounds_of, self.fitted))
+        for name in ("chance", *sorted(in_both)):
             fitted, true = getattr(self.settings, name), getattr(simulator.world.scale, name)
             if fitted != true:
                 found.append(f"its {name} is {fitted:g}, and the true one {true:g}")
@@ -110,10 +124,17 @@ class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
             nodes["checks"] = checks.predictive(fit, fit.rng)
         return nodes
 
+    def variants(self, trials: xr.Dataset) -> dict[str, dict[str, Any]]:
+        return variants_of(self.settings, trials)
+
+    def remarks(self, tree: xr.DataTree) -> list[str]:
+        return wording.remarks(tree)
+
     def findings(self, rows: Mapping[str, Mapping[str, float]]) -> list[str]:
         return wording.findings(rows)
 
     def describe(self, page: "Page", tree: xr.DataTree) -> None:
         from simkit.hebb.report import describe_fit  # only a report waits for matplotlib
 
+        self.describe_verdict(page, tree)
         describe_fit(page, tree)

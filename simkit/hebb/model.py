@@ -32,6 +32,12 @@ class Model(general.Model):
     def repeated_only(self) -> tuple[str, ...]:
         return tuple(e.name for e in self.all_effects if isinstance(e, Effect) and e.repeated_only)
 
+    @property
+    def headlines(self) -> list[str]:
+        return [
+            name for name in super().headlines if name != "baseline_accuracy" or not self.learns
+        ]
+
     def curve_at(
         self,
         effects: Mapping[str, Values],
@@ -46,15 +52,24 @@ class Model(general.Model):
         return self.curve_of(seen, member, x, repeated, scale)
 
     def accuracy(
-        self, effects: Mapping[str, Values], member: Values, cycles: np.ndarray, scale: Scale
+        self,
+        effects: Mapping[str, Values],
+        member: Values,
+        cycles: np.ndarray,
+        scale: Scale,
+        added: Values = (0.0, 0.0),
     ) -> np.ndarray:
-        """(..., person) effects -> (..., person, cycle, 2): fillers, then the repeated list."""
+        """(..., person) effects -> (..., person, cycle, 2): fillers, then the repeated list.
+
+        `added` has logits to add, with the same last axis.
+        """
         columns = {name: np.asarray(x, float)[..., None] for name, x in effects.items()}
         sides = []
         for repeated in (False, True):
             curve = self.curve_at(
                 columns, member[..., None], scale.x(cycles), scale, repeated=repeated
             )
+            curve = curve._replace(logit=curve.logit + np.asarray(added)[..., int(repeated)])
             accuracy = np.asarray(curve.accuracy(scale.chance), float)
             sides.append(np.broadcast_to(accuracy, (*member.shape, len(cycles))))
         return np.stack(sides, -1)

@@ -8,7 +8,7 @@ from simkit.base.errors import InputError
 from simkit.base.settings import Settings
 from simkit.hebb.design import Design
 from simkit.hebb.reading.options import HebbReading
-from simkit.hebb.settings import CompareSettings, FitSettings, Selection
+from simkit.hebb.settings import PRESETS, CompareSettings, FitSettings, Selection
 from simkit.hierarchy.settings import COMPARISON_TABLES, FIT_TABLES
 from simkit.study.hierarchical_paradigm import HierarchicalParadigm
 from simkit.study.paradigm import Command
@@ -35,6 +35,7 @@ class Hebb(HierarchicalParadigm):
     design = Design
     reading = HebbReading
     reads_levels = True
+    presets = tuple(PRESETS)
     commands: ClassVar = {
         "fit": Command(FitSettings, (*FIT_TABLES, "awareness")),
         "compare": Command(CompareSettings, COMPARISON_TABLES),
@@ -48,6 +49,12 @@ class Hebb(HierarchicalParadigm):
         from simkit.hebb.truth import Truth
 
         return Truth
+
+    @property
+    def worlds(self) -> Sequence[str]:
+        from simkit.hebb.worlds import WORLDS
+
+        return WORLDS
 
     @property
     def templates(self) -> "Traversable":

@@ -10,6 +10,7 @@ from matplotlib.collections import LineCollection
 
 from simkit.hebb.checks import by_side
 from simkit.hierarchy.plots import comparison as comparison
+from simkit.hierarchy.plots import sensitivity as sensitivity
 from simkit.report.figures import BLUE, GREY, ORANGE, plot
 
 SIDES = (("fillers", GREY, "s"), ("repeated list", BLUE, "o"))

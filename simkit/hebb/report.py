@@ -19,7 +19,8 @@ MAX_PEOPLE_FIGURES = 10
 MAX_NAMED = 30
 OF_UNITS = (
     "The median person, with 95% intervals. Mastery is 90% of the way from baseline to asymptote; "
-    "begun_by_k is the share of all people whose learning has begun by cycle k."
+    "errors_removed is the share of their errors that a learner gets rid of; begun_by_k is the "
+    "share of all people whose learning has begun by cycle k."
 )
 
 
@@ -29,7 +30,12 @@ def describe_fit(page: Page, tree: xr.DataTree) -> None:
         page.table(table(tree, "awareness"), "Awareness against learning, with 95% intervals.")
     page.heading("Checks")
     _predictions(page, tree)
-    _first_cycle(page, tree["checks"].to_dataset())
+    if "score_weights" in tree.children:
+        caption = (
+            "The likelihood's weights: above 1, a score is commoner than the beta-binomial has it."
+        )
+        page.table(table(tree, "score_weights"), caption)
+    _first_cycle(page, tree["checks"].to_dataset(), has_lead="lead_mean" in tree["posterior"])
     _ceiling(page, table(tree, "participants"))
     general.priors(page, tree)
     page.heading("Each person")
@@ -58,7 +64,7 @@ def _predictions(page: Page, tree: xr.DataTree) -> None:
         page.figure("aligned", caption, partial(plots.aligned, tree), size=(6, 3))
 
 
-def _first_cycle(page: Page, checks: xr.Dataset) -> None:
+def _first_cycle(page: Page, checks: xr.Dataset, *, has_lead: bool) -> None:
     lead, lower, upper = (
         100 * checks[f"first_cycle_lead{end}"].item() for end in ("", "_lower", "_upper")
     )
@@ -68,13 +74,13 @@ def _first_cycle(page: Page, checks: xr.Dataset) -> None:
     )
     if checks.coords["cycle"].values[0] > 1:
         page.text("The data lack cycle 1, so the list's own difficulty could not be checked.")
-    elif lower > 0 or upper < 0:
+    elif (lower > 0 or upper < 0) and not has_lead:
         page.warning(
             f"{text} It cannot have been learned yet, so it may simply differ in difficulty, "
             "which the model mistakes for an effect of learning."
         )
     elif not np.isnan(lead):
-        page.text(text)
+        page.text(f"{text} The model allows for that, as lead." if has_lead else text)
 
 
 def _ceiling(page: Page, people: pd.DataFrame) -> None:

@@ -17,6 +17,7 @@ class Scale(NamedTuple):
     max_rate: float
     min_asymptote: float
     max_asymptote: float
+    min_removed: float
 
     def x(self, cycle: Values) -> Values:
         return (cycle - self.first_cycle) / self.span

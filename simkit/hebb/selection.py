@@ -12,7 +12,7 @@ from simkit.hebb.settings import Selection
 from simkit.hierarchy.analysis import Selecting
 from simkit.hierarchy.estimation import Selected
 
-SHAM = "This is a sham analysis, with a filler in the repeated list's place: any learning is false."
+SHAM = "A sham analysis has a filler in the repeated list's place, so any learning is false."
 
 AnySelection = TypeVar("AnySelection", bound=Selection)
 
@@ -37,6 +37,11 @@ class HebbSelecting(Selecting[AnySelection, Result]):
 
     def notices(self) -> list[str]:
         return [SHAM] if self.settings.sham else []
+
+    def framed(self, answer: str) -> str:
+        if not self.settings.sham:
+            return answer
+        return f"In this sham analysis, {answer[0].lower()}{answer[1:]}"
 
     def planned_for(self, simulator: Simulator) -> Self:
         if self.settings.sham and simulator.example.sizes["list"] < 3:

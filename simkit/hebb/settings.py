@@ -1,6 +1,6 @@
 """The settings of a Hebb analysis."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
@@ -13,18 +13,27 @@ from simkit.hierarchy.settings import (
     SamplingSettings,
 )
 
-COMPARED = ("no-learning", "gradual", "onset", "mixture")
+COMPARED = ("no-learning", "gradual", "step", "plateau", "mixture")
+PRESETS = {"paper": {"model": "mixture", "likelihood": "binomial"}}
+LOWEST_FLOOR = 0.05
+BOUNDS = {  # by the effect whose range they are
+    "rate": ("min_rate", "max_rate"),
+    "asymptote": ("min_asymptote", "max_asymptote"),
+    "plateau": ("min_removed",),
+}
 
 Chance = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Bounds(Settings):
+    min_removed: Annotated[float, Field(ge=LOWEST_FLOOR, le=1 - LOWEST_FLOOR)] = 0.25
+    """The least share of their errors that a learner gets rid of, in plateau and step."""
     min_rate: Annotated[float, Field(ge=0)] = 3.0
-    """The slowest learning, in logits over the whole experiment."""
+    """The slowest learning in mixture and onset, in logits over the whole experiment."""
     max_rate: float = 500.0
     """The fastest learning."""
     min_asymptote: Proportion = 0.85
-    """The lowest accuracy at which a learner may level off."""
+    """The lowest accuracy at which a learner may level off in those two."""
     max_asymptote: Proportion = 1.0
     """The highest such accuracy."""
 
@@ -34,9 +43,9 @@ class Bounds(Settings):
         if self.min_asymptote > self.max_asymptote:
             raise InputError("min_asymptote must not be above max_asymptote.")
 
-    def check_chance(self, chance: float) -> None:
-        if chance >= self.min_asymptote:
-            raise InputError(f"chance must be below min_asymptote ({self.min_asymptote}).")
+    def changed(self) -> list[str]:
+        """The bounds that are not at their defaults."""
+        return [k for k, field in Bounds.model_fields.items() if getattr(self, k) != field.default]
 
 
 class Selection(BaseSelection):
@@ -53,11 +62,22 @@ class Selection(BaseSelection):
 class ModelSettings(Bounds, Selection, SamplingSettings):
     chance: Chance | None = None
     """The accuracy of guessing, for recognition and forced choice (0 unless the data store it)."""
+    likelihood: Any = "empirical"
+    """empirical, whose shape comes from the fillers; beta-binomial; binomial, which takes errors
+    within a list for independent; or MODULE:OBJECT for your own."""
+    preset: Literal["paper"] | None = None
+    """paper: the published analysis, which is the mixture model with the binomial likelihood."""
+
+    def with_preset(self) -> Self:
+        """What was given wins over the preset."""
+        preset = PRESETS[self.preset] if self.preset else {}
+        known = {name: x for name, x in preset.items() if name in type(self).model_fields}
+        return self.replace(**known | self.given())
 
 
 class FitSettings(ModelSettings, BaseFitSettings):
-    model: Any = "mixture"
-    """no-learning, gradual, onset, mixture, lapse, or MODULE:OBJECT for your own."""
+    model: Any = "plateau"
+    """plateau, step, gradual, no-learning, mixture, onset, lapse, or MODULE:OBJECT for your own."""
     awareness: str | None = None
     """A column with each person's yes or no, or the cycle in which they noticed the repetition."""
     awareness_is: Literal["cycle"] | None = None

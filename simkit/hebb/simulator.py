@@ -1,5 +1,6 @@
 """Simulate Hebb experiments."""
 
+import dataclasses
 import json
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,13 +8,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from simkit.base.errors import refuse_unknown
 from simkit.hebb.design import Design
 from simkit.hebb.model import Model, by_list
 from simkit.hebb.reading.table import check_size, trials_dataset
 from simkit.hebb.scale import Scale, scale_of
-from simkit.hebb.settings import Bounds
-from simkit.hebb.task import TASK
+from simkit.hebb.settings import BOUNDS
+from simkit.hebb.task import TASK, bounds_of, check_chance
 from simkit.hebb.truth import Truth, layout_of, on_scale_of
+from simkit.hebb.worlds import DISTURBANCES, WORLDS, Disturbance, with_learners_of
 from simkit.hierarchy.likelihoods.base import simulated_scores
 from simkit.hierarchy.pilot import load_pilot
 from simkit.hierarchy.simulator import Drawn, PopulationSimulator
@@ -28,6 +31,7 @@ class HebbSimulator(PopulationSimulator):
     design: Design
     pilot_layout: dict[str, Any] = field(default_factory=dict)
     pilot_is_sham: bool = False
+    disturbance: Disturbance = field(default_factory=Disturbance)
 
     def __post_init__(self) -> None:
         check_size(self.people, self.design.cycles, self.design.fillers + 1)
@@ -43,8 +47,9 @@ class HebbSimulator(PopulationSimulator):
     def accuracy(self, people: Drawn) -> np.ndarray:
         """(person, cycle, 2): fillers, then the repeated list."""
         assert isinstance(self.world.model, Model)
+        added = self.disturbance.logits(self.cycles, people.noise)
         return self.world.model.accuracy(
-            people.effects, people.member, self.cycles, self.world.scale
+            people.effects, people.member, self.cycles, self.world.scale, added
         )
 
     def scores(self, people: Drawn, rng: np.random.Generator) -> np.ndarray:
@@ -54,6 +59,7 @@ class HebbSimulator(PopulationSimulator):
         scores = simulated_scores(
             self.world.likelihood, accuracy, items, people.shared, rng
         ).astype(float)
+        scores = self.disturbance.scores(scores, design.items, design.chance, people.noise, rng)
         last = design.last_completed(
             design.cycles, lambda purpose: people.noise(purpose, "uniform")
         )
@@ -70,9 +76,7 @@ class HebbSimulator(PopulationSimulator):
         )
 
     def same_scale(self, effect: str, fitted: Scale) -> bool:
-        bounds = [
-            name for name in Bounds.model_fields if name in (f"min_{effect}", f"max_{effect}")
-        ]
+        bounds = BOUNDS.get(effect, ())
         return all(
             getattr(self.world.scale, name) == getattr(fitted, name)
             for name in ("span", "chance", *bounds)
@@ -80,7 +84,9 @@ class HebbSimulator(PopulationSimulator):
 
     def truth_settings(self) -> dict[str, Any]:
         scale = self.world.scale
-        bounds = {name: getattr(scale, name) for name in Bounds.model_fields}
+        bounds = {name: getattr(scale, name) for name in sorted(bounds_of(self.world.model))}
+        if self.disturbance != Disturbance():
+            bounds["disturbance"] = dataclasses.asdict(self.disturbance)
         return super().truth_settings() | {"cycles": round(scale.span) + 1} | bounds
 
     def extrapolations(self) -> list[str]:
@@ -103,6 +109,8 @@ class HebbSimulator(PopulationSimulator):
 
 
 def simulator_of(design: Design, truth: Truth) -> HebbSimulator:
+    refuse_unknown("world", [truth.world], WORLDS)
+    given = truth = truth.with_preset()
     layout = {}
     is_sham = False
     if truth.pilot is not None:
@@ -111,6 +119,10 @@ def simulator_of(design: Design, truth: Truth) -> HebbSimulator:
         is_sham = settings_of(pilot)["sham"]
         truth = on_scale_of(pilot, truth)
         design = Design(**layout | design.given())
-    truth.check_chance(design.chance)
     scale = scale_of(np.arange(1, (truth.cycles or design.cycles) + 1), truth, design.chance)
-    return HebbSimulator(design, world_of(truth, TASK, scale), layout, is_sham)
+    world = world_of(truth, TASK, scale)
+    TASK.refuse_foreign("The truth", given.changed(), [world.model])
+    world = with_learners_of(truth.world, world)
+    check_chance(design.chance, truth, [world.model])
+    disturbance = DISTURBANCES.get(truth.world, Disturbance())
+    return HebbSimulator(design, world, layout, is_sham, disturbance)

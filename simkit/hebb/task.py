@@ -1,5 +1,6 @@
 """Hebb trials and models, as the hierarchy takes them."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,20 +12,23 @@ from jax import Array
 
 from simkit.base.errors import InputError
 from simkit.hebb.model import Model
-from simkit.hebb.models import LAPSE, MODELS, NO_LEARNING
+from simkit.hebb.models import MODELS, NO_LEARNING, PLATEAU
 from simkit.hebb.scale import Scale, scale_of
-from simkit.hebb.settings import ModelSettings
-from simkit.hierarchy.likelihoods.base import Likelihood, Scores
-from simkit.hierarchy.task import Summed, Task, padded_scores, padded_steps
+from simkit.hebb.settings import BOUNDS, Bounds, ModelSettings
+from simkit.hierarchy.likelihoods import EMPIRICAL
+from simkit.hierarchy.likelihoods.base import Likelihood, Steady
+from simkit.hierarchy.model import Model as GeneralModel
+from simkit.hierarchy.task import Summed, Task, padded_people, padded_scores, padded_steps
 from simkit.inference.sampled_model import Anchor, Named, Position, Problem, Term
 
+STRETCH = 12  # fillers
 REPEATED_INFORMATION = 1.15  # the repeated list adds about this to what fillers say of a baseline
 
 
 class Observations(NamedTuple):
     x: Array  # (cycle, 1)
-    fillers: Scores
-    repeated: Scores
+    fillers: Any  # as the likelihood prepared them
+    repeated: Any
     scale: Scale
     # For the baseline's guess, by person:
     filler_accuracy: Array
@@ -34,10 +38,13 @@ class Observations(NamedTuple):
 
 class HebbTask(Task):
     models = MODELS
-    default_model = "mixture"
+    default_model = "plateau"
     model_kind = Model
     null = NO_LEARNING
-    rival_null = LAPSE
+    referee = (PLATEAU, EMPIRICAL)
+
+    def names_of(self, model: GeneralModel) -> set[str]:
+        return model.names | bounds_of(model)
 
     def scale(self, trials: xr.Dataset, settings: ModelSettings) -> Scale:
         return scale_of(trials.cycle.values, settings, chance_of(trials, settings))
@@ -46,18 +53,35 @@ class HebbTask(Task):
         self, trials: xr.Dataset, scale: Scale, likelihood: Likelihood
     ) -> Observations:
         correct, items = trials.correct.values, trials["items"].values
-        fillers = padded_scores(correct[..., :-1], items[..., :-1], likelihood)
-        x: Any = padded_steps(scale.x(trials.cycle.values))
-        total = fillers.items.sum((0, 1))
-        return Observations(
-            x=x,
-            fillers=fillers,
-            repeated=padded_scores(correct[..., -1:], items[..., -1:], likelihood),
-            scale=scale,
-            filler_accuracy=(fillers.correct.sum((0, 1)) + 0.5) / (total + 1),
-            filler_items=total,
-            filler_x=(fillers.items * x).sum((0, 1)) / total.clip(min=1),
+        x = scale.x(trials.cycle.values)
+        shown = np.where(np.isnan(correct), 0, items)[..., :-1].sum(-1)
+        total = shown.sum(1)
+        # A likelihood's own parameters are known only to the guess itself.
+        overlap = 1 if likelihood.parameters else likelihood.design_effect({}, np.nanmax(items))
+        for_guess: Any = [
+            (np.nansum(correct[..., :-1], (1, 2)) + 0.5) / (total + 1),
+            total / overlap,
+            shown @ x / total.clip(min=1),
+        ]
+        arrays: Any = (
+            padded_steps(x),
+            padded_scores(correct[..., :-1], items[..., :-1], likelihood),
+            padded_scores(correct[..., -1:], items[..., -1:], likelihood),
+            scale,
+            *np.pad(for_guess, [(0, 0), (0, padded_people(len(total)) - len(total))]),
         )
+        return Observations(*arrays)
+
+    def steady(self, trials: xr.Dataset) -> Steady:
+        """Each person's fillers, a few cycles at a time, so that practice adds little to them."""
+        correct, items = (trials[name].values[..., :-1] for name in ("correct", "items"))
+        people, cycles, _ = correct.shape
+        stretches = int(np.clip(np.isfinite(correct).sum() / people // STRETCH, 1, cycles))
+        padding = [(0, 0), (0, -cycles % stretches), (0, 0)]
+        padded = (
+            np.pad(x.astype(float), padding, constant_values=np.nan) for x in (correct, items)
+        )
+        return Steady(*(x.reshape(people * stretches, -1) for x in padded))
 
     def terms(self, model: Model, summed: Summed) -> tuple[Term, ...]:
         def side(
@@ -78,12 +102,25 @@ class HebbTask(Task):
         )
 
     def anchor(self, model: Model, summed: Summed) -> Anchor | None:
-        if "baseline" in model.repeated_only or all(e.name != "baseline" for e in model.effects):
+        is_hinted = any("baseline" in block for block in (*model.blocks, model.repeated_only))
+        if is_hinted or all(effect.name != "baseline" for effect in model.effects):
             return None
         return Anchor("baseline", partial(_guess_baseline, model, summed), model.repeated_only)
 
 
 TASK = HebbTask()
+
+
+def bounds_of(model: GeneralModel) -> set[str]:
+    """Those that it uses. A user's own model may use any."""
+    if model not in MODELS.values():
+        return set(Bounds.model_fields)
+    return {name for effect in model.all_effects for name in BOUNDS.get(effect.name, ())}
+
+
+def check_chance(chance: float, bounds: Bounds, models: Sequence[GeneralModel]) -> None:
+    if chance >= bounds.min_asymptote and any("min_asymptote" in bounds_of(x) for x in models):
+        raise InputError(f"chance must be below min_asymptote ({bounds.min_asymptote}).")
 
 
 def chance_of(trials: xr.Dataset, settings: ModelSettings) -> float:
@@ -93,7 +130,6 @@ def chance_of(trials: xr.Dataset, settings: ModelSettings) -> float:
             "Column 'chance' differs between rows, and a fit has one chance level. Give it with "
             "--chance, or fit each apart with --by chance."
         )
-    settings.check_chance(chance)
     return chance
 
 
@@ -107,7 +143,7 @@ def _guess_baseline(
     """
     seen, chance = problem.observations, problem.observations.scale.chance
     without = position.effects | {"baseline": jnp.zeros(())}
-    rest, asymptote = model.curve_at(
+    rest, asymptote, _ = model.curve_at(
         without, position.member, seen.filler_x, seen.scale, repeated=False
     )
     overlap = summed.likelihood.design_effect(

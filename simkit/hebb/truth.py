@@ -1,6 +1,6 @@
 """The population of a simulated Hebb experiment, and what a pilot says of it."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import xarray as xr
@@ -8,7 +8,8 @@ from pydantic import Field
 
 from simkit.base.errors import InputError
 from simkit.hebb.reading.options import MAX_CYCLES
-from simkit.hebb.settings import Bounds
+from simkit.hebb.settings import PRESETS, Bounds
+from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL, CORRELATION
 from simkit.hierarchy.truth import BaseTruth
 from simkit.results.display import settings_of
 
@@ -18,11 +19,23 @@ class Truth(Bounds, BaseTruth):
 
     cycles: Annotated[int, Field(ge=3, le=MAX_CYCLES)] | None = None
     """The length of experiment that the values are stated for: the pilot's, or the design's."""
+    preset: Literal["paper"] | None = None
+    """paper: the published model, with binomial scores."""
+    world: str = "as-assumed"
+    """A way in which the experiment departs from that model."""
+
+    def with_preset(self) -> Self:
+        """What was given wins over the preset."""
+        if not self.preset:
+            return self
+        is_beta = self.likelihood in (None, BETA_BINOMIAL, BETA_BINOMIAL.name)
+        binomial = {CORRELATION.name: 0.0} if is_beta else {}
+        return self.replace(**{"model": PRESETS[self.preset]["model"]} | binomial | self.given())
 
 
 def on_scale_of(pilot: xr.DataTree, truth: Truth) -> Truth:
     settings = settings_of(pilot)
-    implied = {name: settings[name] for name in Bounds.model_fields}
+    implied = {name: settings[name] for name in Bounds.model_fields if name in settings}
     implied["cycles"] = layout_of(pilot)["cycles"]
     for name, value in implied.items():
         if truth.given().get(name, value) not in (value, None):

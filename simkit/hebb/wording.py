@@ -1,12 +1,15 @@
 """What was read, and what a fit found, in words."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from simkit.hierarchy.wording import SHARE
+from simkit.hebb.checks import NEAR_CEILING
+from simkit.hierarchy.wording import SHARE, learning
 from simkit.report.text import count, percent
+from simkit.results.display import settings_of, table
 
 
 def findings(rows: Mapping[str, Mapping[str, float]]) -> list[str]:
@@ -22,6 +25,34 @@ def findings(rows: Mapping[str, Mapping[str, float]]) -> list[str]:
     if not parts and (baseline := rows.get("baseline_accuracy")):
         parts.append(f"the typical person's accuracy is {percent(baseline)} at the start")
     return parts
+
+
+def remarks(tree: xr.DataTree) -> list[str]:
+    settings, natural = settings_of(tree), table(tree, "natural")
+    if learning(tree) == "undecided":
+        accuracy = table(tree, "participants").filler_accuracy.median()
+        if accuracy > NEAR_CEILING:
+            return [
+                f"With {accuracy:.0%} of the fillers' items right, learning has little room to "
+                "show."
+            ]
+    if learning(tree) != "yes" or settings["model"] not in ("plateau", "step"):
+        return []
+    found = [who_learns(settings)]
+    mastery = natural["mean"][natural.quantity.str.startswith("cycles_to_mastery")]
+    if (mastery > np.ptp(tree["observed_data"].coords["cycle"].values) / 2).any():
+        found.append(
+            "Learning this slow may be gradual from the first cycle, with no onset at all: simkit "
+            "compare tests that."
+        )
+    return found
+
+
+def who_learns(settings: Mapping[str, Any]) -> str:
+    return (
+        f"A learner is someone who, given time, gets rid of at least {settings['min_removed']:.0%} "
+        "of their errors."
+    )
 
 
 def _number(row: Mapping[str, float], digits: int = 1) -> str:

@@ -1,7 +1,6 @@
 """What a fit and a comparison have in common, whatever the paradigm."""
 
-from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -17,10 +16,11 @@ from simkit.compute.batching import default_width
 from simkit.experiment.analysis import Analysis, Experiment, Reported, Result
 from simkit.experiment.exclusions import excluded_by, with_loaded_rule
 from simkit.experiment.simulator import Simulator
-from simkit.hierarchy import methods, wording
+from simkit.hierarchy import methods, report, wording
 from simkit.hierarchy.estimation import Selected, group_names, likelihood_for
 from simkit.hierarchy.likelihoods import LIKELIHOODS, find_likelihood
 from simkit.hierarchy.likelihoods.base import Likelihood
+from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL, BINOMIAL, CORRELATION
 from simkit.hierarchy.model import Model
 from simkit.hierarchy.parameters import Parameters, with_priors
 from simkit.hierarchy.problem import lists_of
@@ -30,7 +30,7 @@ from simkit.hierarchy.task import Task
 from simkit.results.display import settings_of
 
 if TYPE_CHECKING:
-    pass
+    from simkit.report.page import Page
 
 MOST_ON_A_CORE = 8  # fits, between two chances to keep finished work
 
@@ -98,9 +98,8 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
         self.settings = self.settings.replace(likelihood=find_likelihood(settings.likelihood))
 
     @property
-    @abstractmethod
     def fitted(self) -> list[Model]:
-        """Every model that it may fit."""
+        return self.settings.fitted_models
 
     @property
     def batch_sizes(self) -> tuple[int, int]:
@@ -111,10 +110,19 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
         every = {k: x for model in self.fitted for k, x in model.parameters(likelihood).items()}
         return with_priors(every, self.settings.priors)
 
-    def check_priors(self) -> None:
+    def check_settings(self) -> None:
+        """Once its models are known."""
+        likelihood = self.settings.likelihood
         # A prior may be given for a correlation, though the binomial has none to use it on.
-        known = self.parameters(self.settings.likelihood.for_simulating()[0])
-        refuse_unknown("prior", self.settings.priors, known)
+        known = self.parameters(BETA_BINOMIAL if likelihood == BINOMIAL else likelihood)
+        strangers = [name for name in self.settings.priors if name not in known]
+        self.task.refuse_foreign("The prior of", strangers, self.fitted)
+        if CORRELATION.name in strangers:
+            raise InputError(
+                f"The prior of {CORRELATION.name} belongs to the likelihood {BETA_BINOMIAL.name}, "
+                f"not to {likelihood.name}. Choose that likelihood, or leave the prior out."
+            )
+        refuse_unknown("prior", strangers, known)
 
     def applied(self, trials: xr.Dataset) -> dict[str, Any]:
         likelihood = likelihood_for(trials, self.settings)
@@ -145,11 +153,25 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
     def reached(self, status: pd.DataFrame) -> list[str]:
         return methods.of_convergence(status.dropna(subset="max_rhat"))
 
+    def verdict_method(self, applied: dict[str, Any]) -> str:
+        """How it was decided whether anyone learns, in the paradigm's own words."""
+        assert self.task.referee
+        return methods.of_verdict(*(one.name for one in self.task.referee))
+
+    def describe_verdict(self, page: "Page", tree: xr.DataTree) -> None:
+        if "learning" in tree.children:
+            report.learning(page, tree, self.verdict_method(settings_of(tree)))
+
+    def about(self, each: Mapping[Any, xr.DataTree], *, in_batch: bool) -> dict[str, Any]:
+        found = {str(k): wording.learning(x) for k, x in each.items() if "learning" in x.children}
+        return {"learning": found.get("", found)} if found else {}
+
     def methods_of(self, trees: Sequence[xr.DataTree]) -> list[str]:
         paragraphs = dict.fromkeys(
             text for tree in trees for text in self.methods(settings_of(tree))
         )
-        return [*paragraphs, *self.reached(pd.concat(map(wording.fits, trees)))]
+        judged = [self.verdict_method(settings_of(x)) for x in trees if "learning" in x.children]
+        return [*paragraphs, *judged[:1], *self.reached(pd.concat(map(wording.fits, trees)))]
 
     def is_reliable(self, tree: xr.DataTree) -> bool:
         return wording.converged(tree)

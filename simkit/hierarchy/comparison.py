@@ -16,6 +16,7 @@ from simkit.hierarchy.model import Model
 from simkit.hierarchy.problem import log_constants
 from simkit.hierarchy.settings import BaseCompareSettings
 from simkit.hierarchy.task import Task
+from simkit.hierarchy.verdict import Verdicts, is_referee, refereed, verdicts_of
 from simkit.inference.evidence.integrals import Integrator
 from simkit.inference.evidence.leave_one_out import every_other, leave_one_out
 from simkit.inference.evidence.marginal import marginal_likelihood
@@ -33,45 +34,48 @@ class Contest(NamedTuple):
     trials: xr.Dataset
     rng: np.random.Generator
     rows: dict[str, Row]
+    verdicts: Verdicts | None = None
+
+
+class Comparison(NamedTuple):
+    trials: xr.Dataset
+    models: xr.Dataset  # over `model`, simplest first, with `elpd_each` over participants too
+    verdicts: Verdicts | None  # unless the task has no referee
 
 
 def compare_models(
     task: Task, settings: BaseCompareSettings, selected: Sequence[Selected]
-) -> list[Outcome[xr.Dataset]]:
-    """Each is a Dataset over `model`, simplest first, with `elpd_each` over participants too."""
+) -> list[Outcome[Comparison]]:
+    def with_fit(contest: Contest, fit: Fit) -> Contest:
+        rows = contest.rows | {fit.model.name: _scored(settings, fit)}
+        if is_referee(task, fit.model, fit.likelihood, fit.trials):
+            contest = contest._replace(verdicts=verdicts_of(fit))
+        return contest._replace(rows=rows)
 
-    def scoring(
-        model: Model, contests: list[Contest], *, own_stream: bool
-    ) -> list[Outcome[Contest]]:
-        inputs = [Selected(x.trials, x.rng.spawn(1)[0] if own_stream else x.rng) for x in contests]
-        rows = on_each(partial(_scored, settings), estimate(task, model, settings, inputs))
+    def scoring(model: Model, contests: list[Contest]) -> list[Outcome[Contest]]:
+        fits = estimate(task, model, settings, list(map(_to_fit, contests)))
         return [
-            row
-            if isinstance(row, TooLittleData)
-            else one._replace(rows=one.rows | {model.name: row})
-            for one, row in zip(contests, rows, strict=True)
+            on_each(partial(with_fit, contest), [fit])[0]
+            for contest, fit in zip(contests, fits, strict=True)
         ]
+
+    def with_verdicts(contests: list[Contest]) -> list[Contest]:
+        lacking = [_to_fit(one) for one in contests if one.verdicts is None]
+        found = iter(refereed(task, settings, lacking))
+        return [one._replace(verdicts=one.verdicts or next(found)) for one in contests]
 
     contests = on_each(_opened, selected)
     for model in settings.models:
-        contests = on_all(partial(scoring, model, own_stream=True), contests)
-    if task.null and task.rival_null and faces_rival(task, settings.models):
-        # Only a claim of learning has to beat the rival too.
-        claims = {
-            index: one
-            for index, one in enumerate(contests)
-            if isinstance(one, Contest)
-            and (settings.bayes_factors or _chosen(one.rows) != task.null.name)
-        }
-        rivalled = scoring(task.rival_null, list(claims.values()), own_stream=False)
-        credited = on_each(partial(_credit_null, task.null.name, task.rival_null.name), rivalled)
-        for index, one in zip(claims, credited, strict=True):
-            contests[index] = one
-    return on_each(partial(_table, settings), contests)
+        contests = on_all(partial(scoring, model), contests)
+    if task.referee:
+        contests = on_all(with_verdicts, contests)
+    return on_each(
+        lambda one: Comparison(one.trials, _table(settings, one), one.verdicts), contests
+    )
 
 
-def faces_rival(task: Task, models: Sequence[Model]) -> bool:
-    return bool(task.rival_null) and task.null in models and task.rival_null not in models
+def _to_fit(contest: Contest) -> Selected:
+    return Selected(contest.trials, contest.rng.spawn(1)[0])
 
 
 def _opened(selected: Selected) -> Contest:
@@ -80,31 +84,19 @@ def _opened(selected: Selected) -> Contest:
     return Contest(selected.trials, selected.rng, {})
 
 
-def _credit_null(null: str, rival: str, contest: Contest) -> Contest:
-    """The null's row takes the better of its own figures and its rival's."""
-    rows = dict(contest.rows)
-    both = rows[null], rows.pop(rival)
-    better = max(both, key=lambda row: row["elpd_each"].sum())
-    stronger = max(both, key=lambda row: row.get("log_marginal", 0))
-    rows[null] = better | {name: x for name, x in stronger.items() if "marginal" in name}
-    rows[null] |= {
-        "with_lapses": better is both[1],
-        "converged": all(row["converged"] for row in both),
-        "min_ess": np.min([row["min_ess"] for row in both]),
-        "max_rhat": np.max([row["max_rhat"] for row in both]),
-    }
-    return contest._replace(rows=rows)
-
-
 def _table(settings: BaseCompareSettings, contest: Contest) -> xr.Dataset:
     rows = contest.rows
     each = np.array([row["elpd_each"] for row in rows.values()])
-    difference, error = _behind_best(each)
+    difference, error = _behind(each, each.sum(1).argmax())
     details = pd.DataFrame(rows.values(), pd.Index(list(rows), object, name="model"))
     details = details.drop(columns=["elpd_each", "pareto_k"])
+    verdict = contest.verdicts[""] if contest.verdicts else None
+    chosen, plausible = accounts(each, details.learns.to_numpy(), verdict and verdict.learning)
+    converged = details.converged.all() and (verdict is None or verdict.converged)
     columns = {
         "elpd": each.sum(1),
-        "chosen": (details.index == _chosen(rows)) & details.converged.all(),
+        "chosen": (np.arange(len(each)) == chosen) & converged,
+        "plausible": plausible | (not converged),
         "elpd_se": _standard_error(each),
         "difference": difference,
         "difference_se": error,
@@ -121,18 +113,31 @@ def _table(settings: BaseCompareSettings, contest: Contest) -> xr.Dataset:
     return result.assign_coords(participant=contest.trials.participant.values)
 
 
-def choose(each: np.ndarray) -> int:
-    """The simplest model within max(4, 2 SE of the difference) of the best."""
-    difference, error = _behind_best(each)
-    return int(np.argmax(-difference <= np.maximum(MIN_MARGIN, 2 * error)))
+def accounts(each: np.ndarray, learns: np.ndarray, learning: str | None) -> tuple[int, np.ndarray]:
+    """The chosen model, and which are plausible, from each one's elpd for each person.
+
+    The chosen one predicts best of those that agree with the verdict on learning. A plausible one
+    is not ruled out by that verdict, and is within max(4, 2 SE) of the best such model.
+    """
+
+    def best(among: np.ndarray) -> int:
+        return int(np.where(among | ~among.any(), each.sum(1), -np.inf).argmax())
+
+    def near_best(among: np.ndarray) -> np.ndarray:
+        difference, error = _behind(each, best(among))
+        return (among | ~among.any()) & (-difference <= np.maximum(MIN_MARGIN, 2 * error))
+
+    every = np.ones(len(each), bool)
+    if learning is None:  # without a referee, learning has to leave the other accounts behind
+        learning = "undecided" if (near_best(every) & ~learns).any() else "yes"
+    agree = learns == (learning == "yes")
+    plausible = near_best(every if learning == "undecided" else agree)
+    plausible[best(agree)] = True
+    return best(agree), plausible
 
 
-def _chosen(rows: dict[str, Row]) -> str:
-    return list(rows)[choose(np.array([row["elpd_each"] for row in rows.values()]))]
-
-
-def _behind_best(each: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    gaps = each - each[each.sum(1).argmax()]
+def _behind(each: np.ndarray, leader: int | np.intp) -> tuple[np.ndarray, np.ndarray]:
+    gaps = each - each[leader]
     return gaps.sum(1), _standard_error(gaps)
 
 
@@ -154,7 +159,6 @@ def _scored(settings: BaseCompareSettings, fit: Fit) -> Row:
         )
     row = {
         "learns": fit.model.learns,
-        "with_lapses": False,
         "elpd_each": loo.elpd + constant,
         "pareto_k": loo.pareto_k,
         "effective_parameters": loo.effective_parameters,

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from scipy.special import expit
 
@@ -16,21 +17,30 @@ MAX_LOGIT = 80.0  # whose exponential float32 can still hold
 
 
 class Curve(NamedTuple):
-    """Accuracy is chance + (asymptote - chance) logistic(logit)."""
+    """Accuracy is chance + (asymptote - chance) logistic(logit), less a share of its errors."""
 
     logit: Values
     asymptote: Values = 1.0
+    removed: Values = 0.0  # that share
 
     def accuracy(self, chance: float = 0.0) -> Values:
-        return chance + (self.asymptote - chance) * logistic(self.logit)
+        before = chance + (self.asymptote - chance) * logistic(self.logit)
+        return before + (1 - before) * self.removed
 
     def hit_and_miss(self, chance: Values = 0.0) -> tuple[Array, Array]:
         """For a likelihood: both probabilities, neither by subtraction from 1."""
         against = jnp.exp(-jnp.clip(self.logit, -MAX_LOGIT, MAX_LOGIT))
         share = 1 / (1 + against)
         hit = (self.asymptote + chance * against) * share
-        return hit, (1 - self.asymptote + (1 - chance) * against) * share
+        miss = (1 - self.asymptote + (1 - chance) * against) * share
+        if isinstance(self.removed, float) and not self.removed:
+            return hit, miss
+        return hit + miss * self.removed, miss * (1 - self.removed)
 
 
 def logistic(x: Values) -> Values:
     return jax.nn.sigmoid(x) if isinstance(x, jax.Array) else expit(x)
+
+
+def exp(x: Values) -> Values:
+    return jnp.exp(x) if isinstance(x, jax.Array) else np.exp(x)

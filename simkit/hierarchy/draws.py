@@ -26,6 +26,7 @@ def posterior_draws(fit: Fit, *, every_draw: bool) -> xr.Dataset:
     coords: dict[str, Any] = {dim: np.arange(posterior.sizes[dim]) for dim in ("chain", "draw")}
     if len(fit.groups) > 1:
         coords["group"] = np.array(fit.groups, object)
+    posterior.attrs["learns"] = int(fit.model.learns)
     if share := fit.model.share_of_learners:
         posterior.attrs["share_of_learners"] = share
     return posterior.assign_coords(coords)

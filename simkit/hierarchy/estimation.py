@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -117,7 +117,7 @@ def group_names(trials: xr.Dataset, settings: BaseSelection) -> list[str]:
 
 def _setup(task: Task, model: Model, settings: SamplingSettings, selected: Selected) -> Setup:
     trials, rng = selected
-    likelihood = likelihood_for(trials, settings)
+    likelihood = likelihood_for(trials, settings).fitted_to(partial(task.steady, trials))
     parameters = with_priors(model.parameters(likelihood), settings.priors)
     scale = task.scale(trials, settings)
     groups = group_names(trials, settings)

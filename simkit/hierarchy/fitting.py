@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from simkit.base.errors import InputError
 from simkit.base.settings import Settings
 from simkit.base.user_code import name_of
 from simkit.experiment.analysis import Experiment, Outcome, on_all, on_each
 from simkit.experiment.simulator import Simulator
-from simkit.hierarchy import draws, report, summaries, wording
+from simkit.hierarchy import draws, report, summaries, verdict, wording
 from simkit.hierarchy.analysis import Modelling, observed_data
 from simkit.hierarchy.checks import prior_table
-from simkit.hierarchy.estimation import Fit, estimate
-from simkit.hierarchy.model import Model
+from simkit.hierarchy.estimation import Fit, Selected, estimate
+from simkit.hierarchy.likelihoods.empirical import Empirical
+from simkit.hierarchy.sensitivity import sensitivity_table
 from simkit.hierarchy.settings import BaseFitSettings
 from simkit.hierarchy.simulator import PopulationSimulator
 from simkit.results.display import table
@@ -37,11 +39,7 @@ class Fitting(Modelling[FitSettingsT, Fit]):
         super().__init__(settings)
         self.model = self.task.find(settings.model or self.task.default_model)
         self.settings = self.settings.replace(model=self.model)
-        self.check_priors()
-
-    @property
-    def fitted(self) -> list[Model]:
-        return [self.model]
+        self.check_settings()
 
     @property
     def asked_begun_by(self) -> list[int]:
@@ -60,7 +58,32 @@ class Fitting(Modelling[FitSettingsT, Fit]):
         return on_all(partial(estimate, self.task, self.model, self.settings), selected)
 
     def record(self, result: Fit) -> xr.Dataset:
-        return draws.record_of(result).assign(excluded=result.trials.attrs["excluded"])
+        verdicts = self.verdicts(result, refit=False)
+        record = draws.record_of(result).assign(verdict.as_record(verdicts))
+        return record.assign(excluded=result.trials.attrs["excluded"])
+
+    def gives_verdict(self, trials: xr.Dataset) -> bool:
+        return verdict.is_referee(self.task, self.model, self.settings.likelihood, trials)
+
+    def verdicts(self, fit: Fit, *, refit: bool) -> verdict.Verdicts | None:
+        """On whether anyone learns. `refit` allows a second fit, if this one cannot give them."""
+        if self.gives_verdict(fit.trials):
+            return verdict.verdicts_of(fit)
+        if not refit or not self.task.referee:
+            return None
+        selected = Selected(fit.trials, fit.rng.spawn(1)[0])
+        return verdict.refereed(self.task, self.settings, [selected])[0]
+
+    def variants(self, trials: xr.Dataset) -> dict[str, dict[str, Any]]:
+        """Other settings that a reader might have chosen, beyond other priors, each by its name."""
+        return {}
+
+    def planned_for(self, simulator: Simulator) -> Self:
+        if self.settings.sensitivity:
+            raise InputError(
+                "A study has no analysis.sensitivity. Give a list of models or priors instead."
+            )
+        return super().planned_for(simulator)
 
     def applied(self, trials: xr.Dataset) -> dict[str, Any]:
         return super().applied(trials) | {
@@ -88,7 +111,13 @@ class Fitting(Modelling[FitSettingsT, Fit]):
         }
         if self.settings.group:
             tables["contrasts"] = summaries.contrasts_table(result, begun_by)
+        if isinstance(result.likelihood, Empirical) and result.likelihood.shape:
+            tables["score_weights"] = result.likelihood.shape.as_table()
+        if self.settings.sensitivity:
+            variants = self.variants(result.trials)
+            tables["sensitivity"] = sensitivity_table(self.task, self.settings, result, variants)
         nodes = {name: as_dataset(rows) for name, rows in tables.items()}
+        nodes |= verdict.as_nodes(self.verdicts(result, refit=not in_batch))
         nodes["convergence"] = xr.Dataset(result.convergence)
         nodes["posterior"] = draws.posterior_draws(result, every_draw=alone)
         nodes["observed_data"] = observed_data(result.trials)
@@ -106,13 +135,18 @@ class Fitting(Modelling[FitSettingsT, Fit]):
         return "population"
 
     def answer(self, tree: xr.DataTree) -> str:
-        return wording.fitted(tree, self.findings)
+        return wording.fitted(tree, self.findings, self.remarks(tree))
+
+    def remarks(self, tree: xr.DataTree) -> list[str]:
+        """Sentences that help to read the answer."""
+        return []
 
     def findings(self, rows: Mapping[str, Mapping[str, float]]) -> list[str]:
         """Clauses on one group, from its rows of the population and of the natural units."""
         return []
 
     def describe(self, page: "Page", tree: xr.DataTree) -> None:
+        self.describe_verdict(page, tree)
         report.population(page, tree, "The median person, with 95% intervals.")
         page.heading("Checks")
         report.priors(page, tree)

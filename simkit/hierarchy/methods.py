@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from simkit.hierarchy.verdict import NO_FROM, YES_FROM
 from simkit.inference.diagnostics import MAX_RHAT
 from simkit.inference.priors import Prior
 from simkit.report.text import count
@@ -13,8 +14,9 @@ SAMPLER_TEXT = {"blocked": "a blocked Metropolis-within-Gibbs sampler", "nuts": 
 OF_COMPARISON = (
     "Models were compared by leave-one-participant-out predictive accuracy (elpd), with each "
     "person's effects integrated out and Pareto-smoothed importance sampling (Vehtari et al., "
-    "2017). The chosen model is the simplest within max(4, two standard errors of the difference) "
-    "of the best."
+    "2017). The chosen model is the best predictor among those that agree with the verdict on "
+    "learning. A model is plausible if that verdict allows it, and it is within max(4, two "
+    "standard errors of the difference) of the best such model."
 )
 
 
@@ -24,6 +26,14 @@ def of_model(opening: list[str], applied: dict[str, Any], priors: Mapping[str, P
         sentences.append(f"Their means, and any share of people, differed by {applied['group']}.")
     listed = ", ".join(f"{name} ~ {prior}" for name, prior in priors.items())
     return " ".join([*sentences, f"The priors were {listed}. Intervals are equal-tailed."])
+
+
+def of_verdict(model: str, likelihood: str) -> str:
+    return (
+        f"Whether anyone learns was decided with the {model} model and the {likelihood} "
+        "likelihood, by the Savage-Dickey Bayes factor against a share of learners of 0. Learning "
+        f"was claimed from {YES_FROM} in favour, and denied from {NO_FROM} against."
+    )
 
 
 def of_sampler(applied: dict[str, Any]) -> str:

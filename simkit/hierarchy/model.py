@@ -1,5 +1,6 @@
 """What a hierarchical model is made of: a curve, a table of effects and hints for the sampler."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -28,6 +29,13 @@ class Effect:
     sd_prior: float  # HalfNormal: scale
     truth: tuple[float, float]  # the mean and SD to simulate from
     unit: Unit | None = field(default=None, kw_only=True)
+    more_units: tuple[Unit, ...] = field(default=(), kw_only=True)
+    # A model without it takes it to be 0 in everyone, and so does a pilot of such a model.
+    zero_if_absent: bool = field(default=False, kw_only=True)
+
+    @property
+    def units(self) -> tuple[Unit, ...]:
+        return (self.unit, *self.more_units) if self.unit else ()
 
     @property
     def mean(self) -> Parameter:
@@ -79,6 +87,11 @@ class Model:
         names = [effect.name for effect in self.all_effects]
         if not self.effects or len(set(names)) < len(names):
             raise InputError(f"Model {self.name!r} needs effects, each with a name of its own.")
+        for one, other in itertools.combinations(map(set, self.blocks), 2):
+            if one & other and not (one < other or other < one):
+                raise InputError(
+                    f"Two blocks of model {self.name!r} overlap. One may only lie within the other."
+                )
 
     @property
     def all_effects(self) -> tuple[Effect, ...]:
@@ -93,6 +106,29 @@ class Model:
     @property
     def share_of_learners(self) -> str | None:
         return self.members.share if self.members and self.learns else None
+
+    @property
+    def units(self) -> dict[str, Effect]:
+        """The name of each natural unit, and the effect that it is a reading of."""
+        return {unit.name: effect for effect in self.all_effects for unit in effect.units}
+
+    @property
+    def headlines(self) -> list[str]:
+        """The quantities that answer who learns, when and how fast."""
+        units = [k for k in self.units if k in self.of_members() or not self.members]
+        return [*filter(None, [self.share_of_learners]), *units]
+
+    @property
+    def names(self) -> set[str]:
+        """Of its own parameters and its units."""
+        moments = (x.name for effect in self.all_effects for x in (effect.mean, effect.sd))
+        return {*moments, *self.units, *([self.members.share] if self.members else [])}
+
+    @property
+    def absent_values(self) -> dict[str, float]:
+        """What its parameters come to where another model was fitted or simulated without them."""
+        optional = (effect for effect in self.all_effects if effect.zero_if_absent)
+        return {x.name: 0.0 for effect in optional for x in (effect.mean, effect.sd)}
 
     def parameters(self, likelihood: Likelihood) -> Parameters:
         listed = [*likelihood.parameters, *(effect.mean for effect in self.all_effects)]
@@ -126,11 +162,11 @@ class Model:
 
     def in_units(self, effects: Mapping[str, Values], scale: AnyScale) -> dict[str, np.ndarray]:
         person = Person(**effects)
-        units = [effect.unit for effect in self.all_effects if effect.unit]
+        units = [unit for effect in self.all_effects for unit in effect.units]
         with reporting(f"A unit of model {self.name!r}"):
             return {unit.name: np.asarray(unit.convert(person, scale), float) for unit in units}
 
     def of_members(self) -> set[str]:
         """The effects and units that only members have."""
         effects = self.members.effects if self.members else ()
-        return {e.name for e in effects} | {e.unit.name for e in effects if e.unit}
+        return {e.name for e in effects} | {unit.name for e in effects for unit in e.units}

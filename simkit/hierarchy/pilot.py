@@ -6,8 +6,13 @@ from typing import Any
 import xarray as xr
 
 from simkit.base.errors import InputError, refuse_unknown
+from simkit.hierarchy.likelihoods import find_likelihood
+from simkit.hierarchy.likelihoods.base import Likelihood
+from simkit.hierarchy.likelihoods.empirical import EMPIRICAL, Empirical
+from simkit.hierarchy.likelihoods.score_shapes import Shape
 from simkit.hierarchy.parameters import Population
 from simkit.results import netcdf
+from simkit.results.display import settings_of, table
 
 
 def load_pilot(pilot: Any) -> xr.DataTree:
@@ -40,3 +45,17 @@ def pilot_draws(pilot: xr.DataTree, groups: list[str]) -> Population:
         posterior = posterior.sel(group=groups)
     count = posterior.sizes["chain"] * posterior.sizes["draw"]
     return {str(name): x.values.reshape(count, -1) for name, x in posterior.items()}
+
+
+def likelihood_of(
+    pilot: xr.DataTree, asked: Likelihood | None
+) -> tuple[Likelihood, dict[str, float]]:
+    """The one to simulate from, and the values that the pilot held fixed."""
+    if "score_weights" in pilot.children:
+        weighted, fixed = Empirical(
+            Shape.from_table(table(pilot, "score_weights"))
+        ).for_simulating()
+        return weighted if asked is None or asked == EMPIRICAL else asked, fixed
+    if asked:
+        return asked, {}
+    return find_likelihood(settings_of(pilot)["likelihood"]).for_simulating()

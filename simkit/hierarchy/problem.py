@@ -72,7 +72,7 @@ def for_sampling(task: Task, model: Model, summed: Summed) -> SampledModel:
 def _summed(likelihood: Likelihood, priors: tuple[Prior, ...], lists: Lists) -> Summed:
     """Without what makes no difference to the code, so that more fits can share it."""
     priors = tuple(Beta(1, 1) if isinstance(prior, Beta) else prior for prior in priors)
-    return Summed(likelihood, priors, Lists(1, equal=True) if likelihood.pools else lists)
+    return Summed(likelihood.unfitted, priors, Lists(1, equal=True) if likelihood.pools else lists)
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import xarray as xr
 
 from simkit.hierarchy import wording
+from simkit.hierarchy.verdict import LARGEST
 from simkit.report.text import count
 from simkit.results.display import table
 
@@ -15,24 +16,35 @@ if TYPE_CHECKING:
 PRIOR_SENSITIVE = 0.3  # a shift of the posterior mean, in posterior SDs
 MAX_INNER_ERROR = 1.0
 MAX_PARETO_K = 0.7
+MAX_PANELS = 12
 OF_PEOPLE = "Medians and 95% intervals, on condition that the person is a learner."
 CHOICE = [
     "elpd",
     "chosen",
+    "plausible",
     "difference",
     "difference_se",
-    "with_lapses",
     "log_bayes_factor",
     "log_bayes_factor_mcse",
 ]
 
 
+def learning(page: "Page", tree: xr.DataTree, method: str) -> None:
+    page.heading("Does anyone learn?")
+    page.text(wording.on_learning(tree), method)
+    if len(rows := table(tree, "learning")) > 1:
+        rows["group"] = rows["group"].replace("", "(everyone)")
+        page.table(rows, f"Bayes factors for learning, in logs. They stop at {LARGEST:,}.")
+
+
 def population(page: "Page", tree: xr.DataTree, of_units: str) -> None:
     page.heading("The population")
     if wording.converged(tree):
-        page.text(wording.verdict(tree))
+        page.text(wording.on_convergence(tree))
     else:
-        page.warning(wording.verdict(tree))
+        page.warning(wording.on_convergence(tree))
+    if wording.learning(tree) not in (None, "yes") and tree["posterior"].attrs["learns"]:
+        page.warning(f"{wording.on_learning(tree)} {wording.NOT_ESTIMATES}")
     if len(natural := table(tree, "natural")):
         page.table(natural, of_units)
     page.table(
@@ -42,7 +54,7 @@ def population(page: "Page", tree: xr.DataTree, of_units: str) -> None:
     if "share_of_learners" in tree["posterior"].attrs:
         page.text(
             "The share's interval excludes 0 in every fit, because late or slight learning looks "
-            "like none. To ask whether anyone learns, run simkit compare."
+            "like none. It does not say whether anyone learns."
         )
     if "contrasts" in tree.children:
         page.table(
@@ -64,8 +76,30 @@ def priors(page: "Page", tree: xr.DataTree) -> None:
     if len(moved := rows.parameter[moves > PRIOR_SENSITIVE]):
         page.warning(
             f"These estimates depend on the priors: {', '.join(moved)}. Report them with a second "
-            "fit under another --prior."
+            "fit under another --prior, or with --sensitivity."
         )
+    if "sensitivity" in tree.children:
+        _sensitivity(page, tree)
+
+
+def _sensitivity(page: "Page", tree: xr.DataTree) -> None:
+    from simkit.hierarchy import plots  # only a report waits for matplotlib
+
+    rows = table(tree, "sensitivity")
+    page.heading("Sensitivity")
+    if names := list(rows.query("method == 'fitted' and converged").quantity[:MAX_PANELS]):
+        page.figure(
+            "sensitivity",
+            "Each estimate and its 95% interval under other choices. The line is the fit's own.",
+            *(partial(plots.sensitivity, tree, quantity=name) for name in names),
+            size=(8, 2.5 * -(-len(names) // 2)),
+            columns=2,
+        )
+    page.table(
+        rows,
+        "Wider priors have twice the scales, and narrower ones half. A rival model may fit the "
+        "data worse: simkit compare says which are plausible.",
+    )
 
 
 def comparison(page: "Page", tree: xr.DataTree) -> None:
@@ -77,7 +111,8 @@ def comparison(page: "Page", tree: xr.DataTree) -> None:
     page.figure("models", caption, partial(plots.comparison, tree), size=(6.5, 2.4))
     page.table(
         models.filter(["model", *CHOICE]),
-        "Higher elpd is better. Any Bayes factors are against the simplest model.",
+        "Higher elpd is better. The data cannot tell the plausible models apart. Any Bayes "
+        "factors are against the simplest model.",
     )
     page.heading("Diagnostics")
     page.table(

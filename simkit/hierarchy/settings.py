@@ -17,8 +17,18 @@ PriorNumbers = Annotated[
     tuple[Annotated[float, Field(ge=-1e6, le=1e6)], ...], BeforeValidator(_numbers)
 ]
 
-FIT_TABLES = ("population", "natural", "participants", "contrasts", "priors", "convergence")
-COMPARISON_TABLES = ("comparison",)
+FIT_TABLES = (
+    "learning",
+    "population",
+    "natural",
+    "participants",
+    "contrasts",
+    "priors",
+    "score_weights",
+    "sensitivity",
+    "convergence",
+)
+COMPARISON_TABLES = ("learning", "comparison")
 
 
 class BaseSelection(Settings):
@@ -43,10 +53,20 @@ class SamplingSettings(BaseSelection):
     min_ess: Annotated[int, Field(ge=400)] = 400
     """Run on until every parameter has this effective sample size."""
 
+    @property
+    def fitted_models(self) -> list[Any]:
+        return []
+
 
 class BaseFitSettings(SamplingSettings):
     model: Any = None
     """One of the paradigm's models, or MODULE:OBJECT for your own."""
+    sensitivity: bool = False
+    """Also show how the answers move under other priors and rival models."""
+
+    @property
+    def fitted_models(self) -> list[Any]:
+        return [self.model]
 
 
 class BaseCompareSettings(SamplingSettings):
@@ -56,3 +76,7 @@ class BaseCompareSettings(SamplingSettings):
     """Also estimate marginal likelihoods."""
     points: Annotated[int, Field(ge=1000, le=100_000)] = 4000
     """Importance points for each person's integral."""
+
+    @property
+    def fitted_models(self) -> list[Any]:
+        return self.models

@@ -1,7 +1,7 @@
 """What a paradigm tells the hierarchy about its models and its trials."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,13 +9,15 @@ import numpy as np
 import xarray as xr
 from jax import Array
 
+from simkit.base.errors import InputError
 from simkit.base.user_code import find_object
 from simkit.compute.arithmetic import FOLDS
 from simkit.hierarchy.curves import AnyScale, Curve, Values
-from simkit.hierarchy.likelihoods.base import Likelihood, Lists, Scores
+from simkit.hierarchy.likelihoods.base import Likelihood, Lists, Scores, Steady
 from simkit.hierarchy.model import Model
 from simkit.inference.priors import Prior
 from simkit.inference.sampled_model import Anchor, Named, Term
+from simkit.report.text import listed
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,26 @@ class Task(ABC):
     default_model: ClassVar[str]
     model_kind: ClassVar[type[Model]] = Model
     null: ClassVar[Model | None] = None  # in which nobody learns
-    # Something other than learning that can beat the null. A claim of learning must beat it too.
-    rival_null: ClassVar[Model | None] = None
+    # The mixture that says whether anyone learns, whichever model is fitted, and its likelihood.
+    referee: ClassVar[tuple[Model, Likelihood] | None] = None
 
     def find(self, reference: object) -> Model:
         return find_object(reference, "model", self.models, self.model_kind)
+
+    def names_of(self, model: Model) -> set[str]:
+        """The settings and true values that go with a model, whatever the likelihood."""
+        return model.names
+
+    def refuse_foreign(self, what: str, names: Iterable[str], models: Sequence[Model]) -> None:
+        """Refuse what belongs to a built-in model, but to none of these."""
+        for name in names:
+            owners = [k for k, other in self.models.items() if name in self.names_of(other)]
+            if owners and not any(name in self.names_of(model) for model in models):
+                raise InputError(
+                    f"{what} {name} belongs to the {listed(owners, 'or')} model, not to "
+                    f"{listed((model.name for model in models), 'or')}. Choose that model, or "
+                    f"leave {name} out."
+                )
 
     def scale(self, trials: xr.Dataset, settings: Any) -> AnyScale:
         """What the curves and units of a fit to these trials are given."""
@@ -43,6 +60,10 @@ class Task(ABC):
     @abstractmethod
     def terms(self, model: Any, summed: "Summed") -> tuple[Term, ...]:
         """The parts of each person's log-likelihood. Those a move leaves alone are not redone."""
+
+    def steady(self, trials: xr.Dataset) -> Steady:
+        """For a likelihood that takes its shape from the data."""
+        raise InputError("This paradigm has no trials without learning to take score weights from.")
 
     def anchor(self, model: Any, summed: "Summed") -> Anchor | None:
         """A hint for the sampler."""
@@ -57,7 +78,7 @@ class Summed(NamedTuple):
     lists: Lists
 
     def __call__(
-        self, scores: Scores, curve: Curve, shared_logit: Named, chance: Values = 0.0
+        self, scores: Any, curve: Curve, shared_logit: Named, chance: Values = 0.0
     ) -> Array:
         """Each person's log-likelihood of these scores."""
         hit, miss = curve.hit_and_miss(chance)
@@ -68,7 +89,7 @@ class Summed(NamedTuple):
         return {own.name: prior.from_logit(shared_logit[own.name]) for own, prior in pairs}
 
 
-def padded_scores(correct: np.ndarray, items: np.ndarray, likelihood: Likelihood) -> Scores:
+def padded_scores(correct: np.ndarray, items: np.ndarray, likelihood: Likelihood) -> Any:
     """From (person, step, list), where the lists of a step share an accuracy.
 
     People and steps are padded, so that few shapes are compiled.
@@ -76,7 +97,7 @@ def padded_scores(correct: np.ndarray, items: np.ndarray, likelihood: Likelihood
     people, steps, _ = correct.shape
     both = np.array([np.nan_to_num(correct).T, np.where(np.isnan(correct), 0, items).T])
     both = np.pad(both, [(0, 0), (0, 0), (0, -steps % FOLDS), (0, padded_people(people) - people)])
-    return Scores(*(both.sum(1, keepdims=True) if likelihood.pools else both))
+    return likelihood.prepared(Scores(*both))
 
 
 def padded_steps(x: np.ndarray) -> np.ndarray:

@@ -1,7 +1,9 @@
 """The population that simulated people are drawn from."""
 
 import dataclasses
+import itertools
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,12 +17,12 @@ from simkit.base.errors import InputError, unknown
 from simkit.base.seeds import stream
 from simkit.base.settings import Settings
 from simkit.hierarchy.curves import AnyScale
-from simkit.hierarchy.likelihoods import find_likelihood
+from simkit.hierarchy.likelihoods import EMPIRICAL, find_likelihood
 from simkit.hierarchy.likelihoods.base import Likelihood
 from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL
-from simkit.hierarchy.model import Effect, Model
-from simkit.hierarchy.parameters import Parameter, Parameters, Population
-from simkit.hierarchy.pilot import groups_of, load_pilot, pilot_draws
+from simkit.hierarchy.model import Model
+from simkit.hierarchy.parameters import Parameters, Population
+from simkit.hierarchy.pilot import groups_of, likelihood_of, load_pilot, pilot_draws
 from simkit.hierarchy.task import Task
 from simkit.inference.priors import Prior
 from simkit.results.display import settings_of
@@ -75,10 +77,10 @@ class World:
         for group, given in enumerate(self.values.values()):
             for name in given.keys() & table.keys():
                 table[name][group] = given[name]
-            for effect in self.model.all_effects:
-                if effect.unit and effect.unit.name in given:
+            for unit, effect in self.model.units.items():
+                if unit in given:
                     means = {e.name: table[e.mean.name][group] for e in self.model.all_effects}
-                    table[effect.mean.name][group] = self._mean_for(effect, given, means)
+                    table[effect.mean.name][group] = self._mean_for(unit, given[unit], means)
         return table
 
     def like_group(self, name: str) -> "World":
@@ -87,20 +89,24 @@ class World:
         values = dict.fromkeys(self.values, self.values[name])
         return dataclasses.replace(self, values=values, draws=draws or None)
 
-    def with_model(self, model: Model) -> "World":
+    def with_model(self, model: Model, dropping: Collection[str] = ()) -> "World":
         """Keeping whatever that model has too."""
-        known = truth_names(model, self.likelihood)
+        known = {*model.parameters(self.likelihood), *model.units} - set(dropping)
+        lacked = {k: x for k, x in model.absent_values.items() if k not in self.parameters}
         values = {
-            group: {name: x for name, x in given.items() if name in known}
+            group: lacked | {name: x for name, x in given.items() if name in known}
             for group, given in self.values.items()
         }
         draws = {name: x for name, x in (self.draws or {}).items() if name in known}
         return dataclasses.replace(self, model=model, values=values, draws=draws or None)
 
-    def _mean_for(self, effect: Effect, given: Given, means: dict[str, Any]) -> float:
-        assert effect.unit
-        unit = effect.unit.name
-        target = given[effect.unit.name]
+    def with_values(self, new: Given) -> "World":
+        """In every group."""
+        values = {k: _overridden(self.model, given, new) for k, given in self.values.items()}
+        return dataclasses.replace(self, values=values)
+
+    def _mean_for(self, unit: str, target: float, means: dict[str, Any]) -> float:
+        effect = self.model.units[unit]
 
         def reading(mean: float) -> float:
             return float(
@@ -120,19 +126,24 @@ def world_of(truth: BaseTruth, task: Task, scale: AnyScale = None) -> World:
     groups = list(truth.groups) or [""]
     draws = None
     model = task.default_model
-    likelihood = find_likelihood(BETA_BINOMIAL)
+    likelihood = find_likelihood(truth.likelihood or BETA_BINOMIAL)
     if truth.pilot is not None:
         pilot = load_pilot(truth.pilot)
         groups = list(truth.groups) or groups_of(pilot)
-        draws, fitted = pilot_draws(pilot, groups), settings_of(pilot)
-        model = fitted["model"]
-        if truth.likelihood is None:
-            likelihood, fixed = find_likelihood(fitted["likelihood"]).for_simulating()
-            count = len(next(iter(draws.values())))
-            draws |= {name: np.full((count, 1), value) for name, value in fixed.items()}
+        draws, model = pilot_draws(pilot, groups), settings_of(pilot)["model"]
+        likelihood, measured = likelihood_of(pilot, truth.likelihood and likelihood)
+        count = len(next(iter(draws.values())))
+        fixed = task.find(truth.model or model).absent_values | measured
+        draws = {name: np.full((count, 1), value) for name, value in fixed.items()} | draws
+    if likelihood == EMPIRICAL:
+        raise InputError(
+            "Simulating from the empirical likelihood needs its weights, from a truth.pilot that "
+            "was fitted with it."
+        )
     found = task.find(truth.model or model)
-    likelihood = find_likelihood(truth.likelihood or likelihood)
     parameters = found.parameters(likelihood)
+    for given in (truth.model_extra or {}, *truth.groups.values()):
+        task.refuse_foreign("The truth", given.keys() - parameters.keys(), [found])
     values = {group: _checked(truth, group, found, parameters) for group in groups}
     if draws:
         draws = {name: x for name, x in draws.items() if name in parameters}
@@ -142,28 +153,27 @@ def world_of(truth: BaseTruth, task: Task, scale: AnyScale = None) -> World:
     return world
 
 
-def truth_names(model: Model, likelihood: Likelihood) -> set[str]:
-    """All that a truth may set."""
-    return {*model.parameters(likelihood), *_units(model)}
+def _parameter_of(model: Model, name: str) -> str:
+    return model.units[name].mean.name if name in model.units else name
 
 
-def _units(model: Model) -> dict[str, str]:
-    """The name of each mean that has a unit, by the unit's."""
-    return {effect.unit.name: effect.mean.name for effect in model.all_effects if effect.unit}
+def _overridden(model: Model, old: Given, new: Given) -> Given:
+    """A new mean replaces the old one, in whichever unit either is given."""
+    replaced = {_parameter_of(model, name) for name in new}
+    return {k: x for k, x in old.items() if _parameter_of(model, k) not in replaced} | new
 
 
 def _checked(truth: BaseTruth, group: str, model: Model, parameters: Parameters) -> Given:
     common = truth.model_extra or {}
     own = truth.groups.get(group, {})
-    units = _units(model)
+    units = model.units
     for given in (common, own):
-        for unit, mean in units.items():
-            if unit in given and mean in given:
+        for one, other in itertools.combinations(given, 2):
+            if _parameter_of(model, one) == _parameter_of(model, other):
                 raise InputError(
-                    f"The truth sets both {unit} and {mean}, which are the same thing."
+                    f"The truth sets both {one} and {other}, which are the same thing."
                 )
-    # A group's own mean replaces the common one, in whichever unit that was given.
-    values = {name: x for name, x in common.items() if units.get(name) not in own} | own
+    values = _overridden(model, common, own)
     for name, value in values.items():
         if name not in parameters and name not in units:
             known = [*parameters, *units, *type(truth).model_fields]
@@ -181,11 +191,10 @@ def _refuse_gaps(
 ) -> None:
     """Beside a pilot, a built-in default would pass for something that was measured."""
 
-    def is_given(parameter: Parameter) -> bool:
-        names = {parameter.name, parameter.unit.name if parameter.unit else None}
-        return all(names & given.keys() for given in values.values())
+    def is_given(name: str) -> bool:
+        return all(name in {_parameter_of(model, k) for k in given} for given in values.values())
 
-    if missing := [name for name, x in parameters.items() if name not in draws and not is_given(x)]:
+    if missing := [name for name in parameters if name not in draws and not is_given(name)]:
         raise InputError(
             f"The {model.name} model needs {', '.join(missing)}, which the pilot's fit does not "
             f"have. Set them in [truth], or fit the pilot with --model {model.name}."

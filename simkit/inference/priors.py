@@ -33,6 +33,10 @@ class Prior(ABC):
         """As scipy has it."""
 
     @abstractmethod
+    def widened(self, factor: float) -> "Prior":
+        """About that many times as wide."""
+
+    @abstractmethod
     def flattened(self, x: np.ndarray) -> np.ndarray:
         """On a scale where a posterior stays near Normal, even at a bound."""
 
@@ -76,6 +80,9 @@ class Normal(Prior):
     def distribution(self) -> Any:
         return stats.norm(self.location, self.scale)
 
+    def widened(self, factor: float) -> Prior:
+        return Normal(self.location, self.scale * factor)
+
     def flattened(self, x: np.ndarray) -> np.ndarray:
         return x
 
@@ -98,6 +105,9 @@ class HalfNormal(Prior):
     def distribution(self) -> Any:
         return stats.halfnorm(scale=self.scale)
 
+    def widened(self, factor: float) -> Prior:
+        return HalfNormal(self.scale * factor)
+
     def flattened(self, x: np.ndarray) -> np.ndarray:
         return np.sqrt(x)
 
@@ -118,6 +128,9 @@ class Beta(Prior):
     @property
     def distribution(self) -> Any:
         return stats.beta(self.a, self.b)
+
+    def widened(self, factor: float) -> Prior:
+        return Beta(self.a / factor, self.b / factor)
 
     def flattened(self, x: np.ndarray) -> np.ndarray:
         return np.arcsin(np.sqrt(x))

@@ -113,13 +113,19 @@ class SampledModel:
         return self._blocks_of(self.member_effects)
 
     @property
+    def whole_member_blocks(self) -> tuple[Block, ...]:
+        """Without those that lie within another, so that each member effect is in one."""
+        blocks = self.member_blocks
+        return tuple(one for one in blocks if not any(set(one) < set(other) for other in blocks))
+
+    @property
     def free_blocks(self) -> tuple[Block, ...]:
         """Every effect but the anchored one."""
         return self.common_blocks + self.member_blocks
 
     @property
     def free_effects(self) -> Block:
-        return tuple(name for block in self.free_blocks for name in block)
+        return tuple(dict.fromkeys(name for block in self.free_blocks for name in block))
 
     @property
     def population_blocks(self) -> tuple[Block, ...]:

@@ -3,7 +3,7 @@
 import re
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -63,3 +63,8 @@ def percent(row: Mapping[Any, Any], centre: str = "mean") -> str:
 
 def count(number: int, one: str, many: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def listed(items: Iterable[str], last_word: str = "and") -> str:
+    *most, last = items
+    return f"{', '.join(most)} {last_word} {last}" if most else last

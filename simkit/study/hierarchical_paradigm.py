@@ -23,9 +23,10 @@ class HierarchicalParadigm(Paradigm):
     @property
     def rules(self) -> Sequence[type["Rule"]]:
         from simkit.study.rules.chosen_model import ModelChosen
+        from simkit.study.rules.learning import Learning
         from simkit.study.rules.posterior import BayesFactor, Equivalence, Interval, Precision
 
-        every = (Interval, Equivalence, Precision, BayesFactor, ModelChosen)
+        every = (Interval, Equivalence, Precision, BayesFactor, Learning, ModelChosen)
         return [rule for rule in every if rule.analysis in self.analyses]
 
     @property
@@ -34,15 +35,15 @@ class HierarchicalParadigm(Paradigm):
         from simkit.study.kinds.identifiability import Identifiability
         from simkit.study.kinds.model_recovery import ModelRecovery
         from simkit.study.kinds.recovery import Recovery
+        from simkit.study.kinds.robustness import Robustness
 
-        every = (Recovery, Calibration, ModelRecovery, Identifiability)
+        every: list[type[Kind]] = [Recovery, Calibration, ModelRecovery, Identifiability]
+        every += [Robustness] if self.worlds else []
         return [kind for kind in every if kind.analysis in self.analyses]
 
     def truths_of(self, generator: Any) -> set[str]:
         from simkit.hierarchy.fitting import Fitting
-        from simkit.hierarchy.likelihoods import BINOMIAL
-        from simkit.hierarchy.truth import truth_names
 
         fitting = self.analyses["fit"]
         assert issubclass(fitting, Fitting)
-        return truth_names(fitting.task.find(generator), BINOMIAL)
+        return fitting.task.names_of(fitting.task.find(generator))

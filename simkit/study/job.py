@@ -91,9 +91,9 @@ class Job(Generic[SimulatorT, AnalysisT]):
             "analysis": self.analysis.applied(self.example()),
         }
 
-    def cautions(self) -> list[str]:
+    def cautions(self, *, of_differences: bool = True) -> list[str]:
         found = [*self.analysis.notices(), *self.simulator.cautions()]
-        if differences := self.analysis.unlike(self.simulator):
+        if of_differences and (differences := self.analysis.unlike(self.simulator)):
             found.append(f"The analysis differs from the truth: {'; '.join(differences)}.")
         return found
 

@@ -44,6 +44,7 @@ class Paradigm(ABC):
     reads_levels: ClassVar[bool] = False  # it takes `by`, a condition to analyse apart
     commands: ClassVar[Mapping[str, Command]]  # each is among `analyses`, and `Reported`
     references: ClassVar[Mapping[str, str]] = {}  # by the words that cite them
+    presets: ClassVar[tuple[str, ...]] = ()  # the values of `truth.preset`
     generator: ClassVar[str] = "model"  # the key of a truth that says what makes the data
 
     @property
@@ -62,6 +63,11 @@ class Paradigm(ABC):
     @property
     def kinds(self) -> Sequence[type["Kind"]]:
         """Its kinds of study, beyond power and plan."""
+        return ()
+
+    @property
+    def worlds(self) -> Sequence[str]:
+        """The values of `truth.world`: ways in which an experiment may break its model."""
         return ()
 
     @property

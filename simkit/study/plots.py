@@ -8,7 +8,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from simkit.report.figures import BLUE, GREY, ORANGE, heatmap, plot, series_style
+from simkit.report.figures import BLUE, GREY, ORANGE, heatmap, intervals, plot, series_style
 from simkit.study.findings import cell_name
 
 MAX_POINTS = 2000
@@ -138,3 +138,12 @@ def _first_of_learners(records: xr.Dataset) -> str:
     """Those who do not learn have no true value of it; if nobody lacks any, the first of all."""
     lacking = records.person_truth.isnull() & records.p_learner.notnull()
     return str(records.effect.values[lacking.any(["replication", "participant"]).values.argmax()])
+
+
+@plot
+def false_claims(claims: pd.DataFrame, ax: Axes) -> None:
+    """The `claims` of a robustness study."""
+    labels = claims.get("cell", claims.iloc[:, 0])
+    intervals(ax, labels, claims.false_claims, claims.lower, claims.upper)
+    ax.axvline(0.05, color=ORANGE, linewidth=1)
+    ax.set_xlabel("False claims of learning")

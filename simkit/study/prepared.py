@@ -51,7 +51,13 @@ class Prepared:
 
     def cautions(self) -> list[str]:
         """What a reader of the answer must know about the simulated world."""
-        sentences = list(dict.fromkeys(text for job in self.jobs for text in job.cautions()))
+        sentences = list(
+            dict.fromkeys(
+                text
+                for job in self.jobs
+                for text in job.cautions(of_differences=not self.kind.departs_on_purpose)
+            )
+        )
         reasons = dict.fromkeys(x for job in self.jobs for x in job.simulator.extrapolations())
         if reasons:
             sentences.append(f"This extrapolates: {'; '.join(reasons)}.")
@@ -83,8 +89,7 @@ def kind_of(study: Study, paradigm: Paradigm, folder: Path) -> Kind:
 
 def prepare(kind: Kind, paradigm: Paradigm, folder: Path) -> Prepared:
     study = kind.study
-    if "pilot" not in study.truth:
-        study = study.replace(truth=kind.default_truth(paradigm) | study.truth)
+    study = study.replace(truth=kind.default_truth(paradigm) | study.truth)
     settings: list[type[Settings]] = [
         *paradigm.rules,
         OwnRule,
@@ -114,7 +119,7 @@ def _job(
 ) -> AnyJob:
     """`name` is that of the analysis, and `in_grid` what any generator of the grid uses."""
     analysis = _analysis(cell, paradigm, name)
-    defaults = {} if "pilot" in cell.truth else analysis.default_truth()
+    defaults = {} if {"pilot", "preset"} & cell.truth.keys() else analysis.default_truth()
     truth = defaults | kind.truth_for(paradigm, analysis) | cell.truth
     if paradigm.generator in cell.truth:
         truth = _without(truth, in_grid - paradigm.truths_of(truth[paradigm.generator]))

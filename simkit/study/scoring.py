@@ -48,11 +48,9 @@ def quantities(job: FitJob, begun_by: Iterable[int] = ()) -> dict[str, Quantity]
         for name, own in fitted.items()
     }
     usual = {effect.name: np.full(2, effect.mean.truth) for effect in model.all_effects}
-    for effect in model.all_effects:
-        if effect.unit:
-            extremes = usual | {effect.name: np.array([-FURTHEST_MEAN, FURTHEST_MEAN])}
-            lowest = model.in_units(extremes, scale)[effect.unit.name].min()
-            found[effect.unit.name] = Quantity(by_group=True, lowest=lowest)
+    for unit, effect in model.units.items():
+        extremes = usual | {effect.name: np.array([-FURTHEST_MEAN, FURTHEST_MEAN])}
+        found[unit] = Quantity(by_group=True, lowest=model.in_units(extremes, scale)[unit].min())
     shares = [f"begun_by_{step}" for step in begun_by if model.onset]
     return found | dict.fromkeys(shares, Quantity(by_group=True, lowest=0.0))
 

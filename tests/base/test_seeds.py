@@ -16,9 +16,9 @@ def checksum(values):
     return zlib.crc32(np.nan_to_num(values.values, nan=-1).astype("<i4").tobytes())
 
 
-def hebb_trials(model):
+def hebb_trials(model, **truth):
     design = hebb.Design(participants=6, cycles=5, missing=0.1, dropout=0.3)
-    return simkit.simulate(design, hebb.Truth(model=model), seed=7)
+    return simkit.simulate(design, hebb.Truth(model=model, **truth), seed=7)
 
 
 def category_trials(learners):
@@ -26,12 +26,20 @@ def category_trials(learners):
     return simkit.simulate(design, category.Truth(learners=learners), seed=7)
 
 
+NO_LEAD_OR_BEND = {"lead_sd": 0, "bend_sd": 0}
+
+
 @pytest.mark.parametrize(
-    ("model", "pinned"),
-    [("mixture", 1291566586), ("gradual", 1842171662), ("no-learning", 1302907391)],
+    ("model", "truth", "pinned"),
+    [
+        ("plateau", {}, 1711298959),
+        ("mixture", {}, 1291566586),
+        ("gradual", NO_LEAD_OR_BEND, 1842171662),
+        ("no-learning", NO_LEAD_OR_BEND, 1302907391),
+    ],
 )
-def test_hebb_scores(model, pinned):
-    assert checksum(hebb_trials(model).correct) == pinned
+def test_hebb_scores(model, truth, pinned):
+    assert checksum(hebb_trials(model, **truth).correct) == pinned
 
 
 def test_hebb_people():

@@ -26,13 +26,7 @@ SIMULATE = "simulate hebb --participants 20 --cycles 10 --fillers 2 --items 8 --
 
 def test_the_command_in_a_report_reproduces_it(tmp_path):
     assert command(f"{SIMULATE} --truth item_correlation=0 -o 'my trials.csv'") == 0
-    assert (
-        command(
-            "fit 'my trials.csv' -o out --model gradual --likelihood binomial --prior "
-            "gain_mean=1,2 --seed 3"
-        )
-        == 0
-    )
+    assert command("fit 'my trials.csv' -o out --model gradual --prior gain_mean=1,2 --seed 3") == 0
     first = pd.read_csv("out/population.csv")
     line = unescape((tmp_path / "out/report.html").read_text().split("<pre>")[1].split("</pre>")[0])
     assert command(line.removeprefix("simkit ").replace("-o out", "-o again")) == 0
@@ -41,7 +35,7 @@ def test_the_command_in_a_report_reproduces_it(tmp_path):
 
 def test_an_unconverged_fit_is_written_with_a_remedy(tmp_path, capsys):
     command(f"{SIMULATE} --truth baseline_mean=3 -o trials.nc")
-    assert command("fit trials.nc -o out --likelihood binomial --max-draws 250") == 3
+    assert command("fit trials.nc -o out --max-draws 250") == 3
     assert "Not converged" in capsys.readouterr().out
     assert "--max-draws 40000" in (tmp_path / "out/report.html").read_text()
 

@@ -62,7 +62,7 @@ VALUES = [
 VALUES += [{"a": {}}, {"a": {"x": "y"}}, [{"a": 1}], [1, "a"]]
 CELLS = [*map(str, NUMBERS), *WORDS, "TRUE", "50%", "999", "1,5", '"', "\0", " ", "f", "P001", "\n"]
 
-QUICK_FIT = {"model": "gradual", "likelihood": "binomial", "max_draws": 250}
+QUICK_FIT = {"max_draws": 250}
 HEBB = {"participants": 6, "cycles": 10, "fillers": 2, "items": 8}
 CATEGORY = {"paradigm": "category", "design": {"participants": 30, "trials": 80}}
 GROUPS = {"groups": {"a": {"learner_share": 0.2}, "b": {"learner_share": 0.9}}}
@@ -115,8 +115,8 @@ PLAUSIBLE = [0, 1, 2, 3, 5, 10, 50, 0.001, 0.5, 0.999]
 COMMANDS = [
     "simulate hebb --participants 3 -o x.csv",
     "simulate category --participants 3 -o x.nc",
-    "fit hebb.csv -o out --model gradual --likelihood binomial --max-draws 250",
-    "compare hebb.csv -o out --likelihood binomial --max-draws 250 --models no-learning gradual",
+    "fit hebb.csv -o out --model plateau --max-draws 250",
+    "compare hebb.csv -o out --max-draws 250 --models no-learning plateau",
     "analyze category.csv -o out --classifiers threshold",
     "run study.toml -o out --workers 1",
     "run study.toml -o out --data hebb.csv",

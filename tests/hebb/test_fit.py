@@ -13,8 +13,10 @@ from experiments.awareness_coverage import coverage
 from simkit import InputError
 from simkit.compute import compiling
 from simkit.experiment.analysis import Experiment
-from simkit.hebb import Design, Truth
+from simkit.hebb import Design, Model, Truth
 from simkit.hebb.analyses import HebbFitting
+from simkit.hebb.models.mixture import non_learner
+from simkit.hebb.models.no_learning import BASELINE, TREND
 from simkit.hebb.reading.table import to_table
 from simkit.hebb.selection import with_sham
 from simkit.hebb.settings import FitSettings, Selection
@@ -28,7 +30,8 @@ UNMISTAKABLE = {
     "baseline_sd": 0.2,
     "onset_mean": -1.5,
     "onset_sd": 0.5,
-    "rate_mean": -1,
+    "cycles_to_mastery": 0.5,
+    "errors_removed": 0.9,
     "item_correlation": 0,
 }
 
@@ -61,7 +64,8 @@ def test_writes_the_promised_files(small_fit):
     run = json.loads((folder / "run.json").read_text())
     assert run["seconds"] > run["compile_seconds"] >= 0
     assert run["seconds"] > run["sampling_seconds"] > 0
-    assert run["settings"]["priors"]["rate_mean"] == [-3, 1.5]
+    assert run["settings"]["priors"]["slowness_mean"] == [-2.2, 1.5]
+    assert run["learning"] == "yes"
     assert "The fit converged" in (folder / "report.html").read_text()
     assert "learn the repeated list" in str(simkit.show(result))
 
@@ -90,25 +94,21 @@ def test_a_repeated_list_that_leads_from_the_start_is_flagged(small_trials, tmp_
     easier = small_trials.assign(
         correct=(small_trials.correct + 3 * small_trials.repeated).clip(max=8)
     )
-    result = simkit.fit(easier, tmp_path, likelihood="binomial", model="gradual")
+    result = simkit.fit(easier, tmp_path, preset="paper")
     assert result["checks"]["first_cycle_lead_lower"] > 0
     assert "cannot have been learned yet" in (tmp_path / "report.html").read_text()
 
 
 def test_row_order_does_not_matter(small_trials):
     rows = to_table(small_trials)
-    one, other = (
-        simkit.fit(x, likelihood="binomial") for x in (rows, rows.sample(frac=1, random_state=0))
-    )
+    one, other = (simkit.fit(x) for x in (rows, rows.sample(frac=1, random_state=0)))
     xr.testing.assert_equal(one["population"].to_dataset(), other["population"].to_dataset())
 
 
 def test_priors_and_bounds_are_used(small_trials):
-    result = simkit.fit(
-        small_trials, likelihood="binomial", priors={"trend_mean": (1, 0.01)}, min_asymptote=0.99
-    )
+    result = simkit.fit(small_trials, priors={"trend_mean": (1, 0.01)}, min_removed=0.9)
     assert result["population"]["mean"].sel(parameter="trend_mean") == pytest.approx(1, abs=0.03)
-    assert result["participants"]["asymptote_accuracy_lower"].min() >= 0.99 - 1e-6
+    assert result["participants"]["errors_removed_lower"].min() >= 0.9 - 1e-6
     assert result["priors"]["contraction"].sel(parameter="trend_mean") < 0.3
 
 
@@ -130,8 +130,8 @@ def test_a_batch_is_fitted_whole():
     batch = simkit.simulate(
         Design(participants=20, **SMALL), Truth(item_correlation=0), replications=2
     )
-    whole = simkit.fit(batch, likelihood="binomial", workers=1)
-    alone = simkit.fit(batch.sel(replication=[2]), likelihood="binomial")
+    whole = simkit.fit(batch, workers=1)
+    alone = simkit.fit(batch.sel(replication=[2]))
     assert whole["posterior"]["learner_share"].dims == ("replication", "chain", "draw")
     xr.testing.assert_equal(
         whole["population"].to_dataset().sel(replication=[2]), alone["population"].to_dataset()
@@ -147,9 +147,7 @@ def test_each_level_of_a_condition_gets_its_own_fit(tmp_path):
         )
         for name, share, n in [("easy", 1, 20), ("hard", 0.2, 16)]
     }
-    result = simkit.fit(
-        pd.concat(parts, names=["block"]), tmp_path, by="block", likelihood="binomial", workers=1
-    )
+    result = simkit.fit(pd.concat(parts, names=["block"]), tmp_path, by="block", workers=1)
     share = result["population"]["mean"].sel(parameter="learner_share")
     assert share.sel(level="easy") > 0.85 > 0.5 > share.sel(level="hard")
     assert pd.read_csv(tmp_path / "participants.csv").block.value_counts().to_dict() == {
@@ -172,7 +170,6 @@ def grouped(tmp_path_factory):
     result = simkit.fit(
         rows,
         tmp_path_factory.mktemp("grouped"),
-        likelihood="binomial",
         group="group",
         awareness="noticed",
         awareness_is="cycle",
@@ -251,9 +248,13 @@ def test_exclusion_rules(small_trials):
     [
         ({"modle": "onset"}, "Did you mean 'model'"),
         ({"model": "mixtur"}, "Did you mean 'mixture'"),
-        ({"priors": {"rate_mean": (1,)}}, "location and a positive scale"),
-        ({"priors": {"gain_sd": 1}}, "Unknown prior"),
-        ({"chance": 0.9}, "below min_asymptote"),
+        ({"priors": {"lead_mean": (1,)}}, "location and a positive scale"),
+        ({"priors": {"led_sd": 1}}, "Did you mean 'lead_sd'"),
+        ({"priors": {"gain_sd": 1}}, "belongs to the gradual model, not to plateau"),
+        ({"priors": {"item_correlation": (1, 9)}}, "belongs to the likelihood beta-binomial"),
+        ({"min_rate": 1}, "belongs to the onset or mixture model"),
+        ({"preset": "paper", "min_removed": 0.5}, "belongs to the step or plateau model"),
+        ({"chance": 0.9, "model": "mixture"}, "below min_asymptote"),
         ({"min_trials": 1000}, "leave nobody"),
     ],
 )
@@ -263,7 +264,8 @@ def test_bad_settings_are_refused(small_trials, settings, message):
 
 
 def without_learning(trials):
-    analysis = HebbFitting(FitSettings(model="no-learning", likelihood="binomial"))
+    model = Model("flat", non_learner, (BASELINE, TREND), learns=False)
+    analysis = HebbFitting(FitSettings(model=model, likelihood="binomial"))
     return analysis.run([Experiment(trials)], seed=0)[0]
 
 
@@ -300,9 +302,11 @@ def test_warm_up_slopes_are_those_of_the_likelihood(small_trials):
 
 
 def test_nuts_gives_the_same_posterior():
-    trials = simkit.simulate(Design(participants=6, cycles=10, fillers=1, items=2), seed=1)
+    trials = simkit.simulate(
+        Design(participants=6, cycles=10, fillers=1, items=2), Truth(model="mixture"), seed=1
+    )
     ours, nuts = (
-        simkit.table(simkit.fit(trials, likelihood="binomial", sampler=sampler), "population")
+        simkit.table(simkit.fit(trials, preset="paper", sampler=sampler), "population")
         for sampler in ("blocked", "nuts")
     )
     error = np.sqrt(ours.sd**2 / ours.ess_bulk + nuts.sd**2 / nuts.ess_bulk)
@@ -312,6 +316,6 @@ def test_nuts_gives_the_same_posterior():
 @pytest.mark.parametrize("noise", [1.5, np.inf])
 def test_awareness_intervals_cover_the_true_correlation(noise):
     design, truth = Design(participants=48, **SMALL), Truth(item_correlation=0, baseline_mean=-0.5)
-    found = coverage(design, truth, noise, 12, likelihood="binomial")
+    found = coverage(design, truth, noise, 12)
     assert stats.binomtest(found["covered"], found["of"], 0.95, alternative="less").pvalue > 1e-3
     assert found["width"] < 1.3  # of a range of 2

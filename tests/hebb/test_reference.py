@@ -26,7 +26,9 @@ def check_population(result, name):
 
 @pytest.mark.parametrize("likelihood", ["binomial", "beta-binomial"])
 def test_simulated_reference(likelihood):
-    result = simkit.fit(REFERENCE / f"{likelihood}_trials.csv", likelihood=likelihood)
+    result = simkit.fit(
+        REFERENCE / f"{likelihood}_trials.csv", preset="paper", likelihood=likelihood
+    )
     check_population(result, likelihood)
     ours = simkit.table(result, "participants").set_index("participant").p_learner
     theirs = pd.read_csv(REFERENCE / f"{likelihood}_participants.csv", index_col=0).p_learner
@@ -35,7 +37,17 @@ def test_simulated_reference(likelihood):
     assert gap <= 0.02
 
 
-def test_page2006_silent(public_data):
-    check_population(
-        simkit.fit(simkit.datasets("page2006"), where={"condition": "silent"}), "page2006-silent"
-    )
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("page2006-silent", {"model": "mixture", "likelihood": "beta-binomial"}),
+        ("plateau-page2006-silent", {}),
+    ],
+)
+def test_page2006_silent(public_data, name, settings):
+    trials = simkit.datasets("page2006")
+    check_population(simkit.fit(trials, where={"condition": "silent"}, **settings), name)
+
+
+def test_the_default_model():
+    check_population(simkit.fit(REFERENCE / "plateau_trials.csv"), "plateau")

@@ -10,17 +10,25 @@ from tests import oracle
 
 
 def true_accuracy(trials, chance=0.0):
-    effects = [
-        np.nan_to_num(trials[f"true_{name}"].values)[:, None, None] for name in oracle.EFFECTS
-    ]
     learner, cycle = trials.true_learner.values[:, None, None], trials.cycle.values[:, None]
-    return oracle.theta(effects, learner, cycle, trials.repeated.values, len(cycle), chance)
+    where = (learner, cycle, trials.repeated.values, len(cycle), chance)
+
+    def true(name):
+        return np.nan_to_num(trials[f"true_{name}"].values)[:, None, None]
+
+    if trials.model == "mixture":
+        return oracle.theta(list(map(true, oracle.EFFECTS)), *where)
+    person = {name: true(name) for name in oracle.PLATEAU_EFFECTS if f"true_{name}" in trials}
+    return oracle.plateau(person, *where, mastery=1 if trials.model == "step" else None)
 
 
+@pytest.mark.parametrize("model", ["plateau", "step", "mixture"])
 @pytest.mark.parametrize(("correlation", "chance"), [(0, 0), (0.12, 0), (0.3, 0.25)])
-def test_scores_have_the_mean_and_variance_of_the_equations(correlation, chance):
+def test_scores_have_the_mean_and_variance_of_the_equations(model, correlation, chance):
     trials = simkit.simulate(
-        Design(participants=400, chance=chance), Truth(item_correlation=correlation), seed=1
+        Design(participants=400, chance=chance),
+        Truth(model=model, item_correlation=correlation),
+        seed=1,
     )
     p = true_accuracy(trials, chance)
     z = (trials.correct.values - 9 * p) / np.sqrt(9 * p * (1 - p) * (1 + 8 * correlation))
@@ -63,7 +71,13 @@ def test_people_keep_their_onsets_and_speeds_when_the_design_changes():
 
 def test_a_short_design_is_the_start_of_the_long_one_in_its_scores_too():
     truth = Truth(
-        cycles=30, learner_share=1, onset_cycle=8, onset_sd=0, rate_mean=5, item_correlation=0
+        cycles=30,
+        learner_share=1,
+        onset_cycle=8,
+        onset_sd=0,
+        errors_removed=0.99,
+        cycles_to_mastery=0.1,
+        item_correlation=0,
     )
     repeated = (
         simkit.simulate(Design(cycles=12, items=100), truth)
@@ -74,7 +88,7 @@ def test_a_short_design_is_the_start_of_the_long_one_in_its_scores_too():
     assert (repeated.sel(cycle=slice(9, 12)) > 90).all()
 
 
-def test_truth_in_natural_units():
+def test_truth_of_the_mixture_in_natural_units():
     wanted = {
         "baseline_accuracy": 0.4,
         "onset_cycle": 10,
@@ -82,12 +96,29 @@ def test_truth_in_natural_units():
         "asymptote_accuracy": 0.9,
     }
     still = {f"{name}_sd": 0 for name in oracle.EFFECTS}
-    truth = Truth(learner_share=1, trend_mean=0, **wanted, **still)
+    truth = Truth(model="mixture", learner_share=1, trend_mean=0, **wanted, **still)
     curve = true_accuracy(simkit.simulate(Design(participants=1), truth))[0, :, -1]
     start = 0.9 * 0.4
     np.testing.assert_allclose(
         curve[[0, 9, 14, 29]], [start, start, start + 0.9 * (0.9 - start), 0.9], atol=1e-4
     )
+
+
+@pytest.mark.parametrize("level", [{"asymptote_accuracy": 0.7}, {"errors_removed": 0.5}])
+def test_truth_in_natural_units(level):
+    wanted = {"baseline_accuracy": 0.4, "onset_cycle": 10, "cycles_to_mastery": 5} | level
+    still = {f"{name}_sd": 0 for name in oracle.PLATEAU_EFFECTS}
+    truth = Truth(learner_share=1, trend_mean=0, **wanted, **still)
+    curve = true_accuracy(simkit.simulate(Design(participants=1), truth))[0, :, -1]
+    np.testing.assert_allclose(curve[[0, 9, 14, 29]], [0.4, 0.4, 0.67, 0.7], atol=1e-4)
+
+
+def test_the_paper_preset_is_the_mixture_with_binomial_scores():
+    preset, spelt_out = (
+        simkit.simulate(Design(participants=5), truth)
+        for truth in (Truth(preset="paper"), Truth(model="mixture", item_correlation=0))
+    )
+    xr.testing.assert_identical(preset, spelt_out)
 
 
 def test_missing_trials_and_dropouts():
@@ -115,8 +146,14 @@ def test_groups_have_their_own_sizes_and_truths():
         ({"onset_sd": -1}, "negative"),
         ({"onset_cycle": 40}, "between 1 and 29"),
         ({"onset_cycle": 4, "onset_mean": 0}, "same thing"),
-        ({"model": "gradual", "onset_mean": 0}, "gradual model"),
-        ({"rate_mean": "fast"}, "must be a number"),
+        ({"model": "gradual", "onset_mean": 0}, "not to gradual"),
+        ({"rate_mean": -3}, "belongs to the onset or mixture model"),
+        ({"min_asymptote": 0.5}, "mixture model, not to plateau"),
+        ({"errors_removed": 0.5, "asymptote_accuracy": 0.9}, "same thing"),
+        ({"errors_removed": 0.2}, "between 0.25 and 1"),
+        ({"likelihood": "empirical"}, "needs its weights"),
+        ({"world": "lapse"}, "Did you mean 'lapses'"),
+        ({"slowness_mean": "fast"}, "must be a number"),
     ],
 )
 def test_impossible_truths_are_refused(truth, message):

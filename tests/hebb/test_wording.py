@@ -22,9 +22,7 @@ def methods_in(folder):
 
 def test_a_fit_short_of_the_wanted_sample_size_has_not_converged(small_trials, command, tmp_path):
     simkit.simulate(Design(participants=30, cycles=10, fillers=2, items=8), output="a.csv")
-    status, said = command(
-        "fit a.csv -o out --likelihood binomial --min-ess 20000 --max-draws 2000"
-    )
+    status, said = command("fit a.csv -o out --min-ess 20000 --max-draws 2000")
     reached = simkit.table(simkit.load("out/fit.nc"), "convergence").min_ess.item()
     assert status == 3
     assert f"is {reached // 1:,.0f} (it must be at least 20,000)" in said
@@ -39,7 +37,6 @@ def test_no_model_is_chosen_from_unconverged_fits(small_trials):
     result = simkit.compare(
         small_trials,
         models=["no-learning", "gradual"],
-        likelihood="binomial",
         max_draws=250,
         min_ess=5000,
     )
@@ -48,8 +45,10 @@ def test_no_model_is_chosen_from_unconverged_fits(small_trials):
 
 
 def test_a_sham_says_so_first(small_trials):
-    result = simkit.fit(small_trials, sham=True, likelihood="binomial")
-    assert result.attrs["answer"].startswith("This is a sham")
+    result = simkit.fit(small_trials, sham=True)
+    assert result.attrs["answer"].startswith(
+        "In this sham analysis, there is no evidence of learning"
+    )
 
 
 def test_the_methods_give_the_chance_and_likelihood_that_were_used(tmp_path):
@@ -63,16 +62,16 @@ def test_the_methods_give_the_chance_and_likelihood_that_were_used(tmp_path):
 
 def test_an_own_mixture_may_name_its_share_as_it_likes(small_trials, small_fit):
     renamed = dataclasses.replace(
-        models.MIXTURE, members=dataclasses.replace(models.MIXTURE.members, share="adepts")
+        models.PLATEAU, members=dataclasses.replace(models.PLATEAU.members, share="adepts")
     )
-    result = simkit.fit(small_trials, model=renamed, likelihood="binomial")
+    result = simkit.fit(small_trials, model=renamed)
     ours, usual = (
         simkit.table(fit, "natural").set_index("quantity").filter(like="begun", axis=0)
         for fit in (result, small_fit[0])
     )
     assert ((ours["mean"] - usual["mean"]).abs() < 4 * usual.sd * np.sqrt(2 / 400)).all()
     assert "of people learn" in result.attrs["answer"]
-    assert json.loads(result.attrs["settings"])["model"] == "mixture (your own)"
+    assert json.loads(result.attrs["settings"])["model"] == "plateau (your own)"
 
 
 def test_an_own_onset_may_have_any_name_and_form():

@@ -91,19 +91,18 @@ def test_stays_finite_in_float32_at_any_value(effects, learner, correlation):
     assert (ours <= 0).all()
 
 
-@pytest.mark.parametrize(("model", "learner"), [(models.ONSET, True), (models.NO_LEARNING, False)])
-def test_the_single_class_models_are_the_mixtures_classes(model, learner):
-    ours, by_trial, _ = both_ways([9], (0.3, -0.2, 0.1, -3.0, 1.0), learner, 0.0, 0.0, 1, model)
+def test_the_onset_model_is_the_mixtures_learner():
+    ours, by_trial, _ = both_ways([9], (0.3, -0.2, 0.1, -3.0, 1.0), True, 0.0, 0.0, 1, models.ONSET)
     np.testing.assert_allclose(ours, by_trial.sum((1, 2)), rtol=1e-5)
 
 
 def test_the_gradual_model_gains_in_proportion_to_the_cycle():
-    effects = {"baseline": np.array([0.2]), "trend": np.array([0.4]), "gain": np.array([2.0])}
+    effects = {"baseline": [0.2], "trend": [0.4], "bend": [0], "lead": [0.3], "gain": [2.0]}
     cycles = np.arange(1, 6)
     accuracy = models.GRADUAL.accuracy(
         effects, np.array([True]), cycles, scale_of(cycles, Bounds(), 0)
     )
-    logits = 0.2 + np.outer([0, 0.25, 0.5, 0.75, 1], [0.4, 2.4])
+    logits = np.array([0.2, 0.5]) + np.outer([0, 0.25, 0.5, 0.75, 1], [0.4, 2.4])
     np.testing.assert_allclose(accuracy[0], 1 / (1 + np.exp(-logits)))
 
 

@@ -14,7 +14,7 @@ PEOPLE, CYCLES, ITEMS = 8, 10, 2
 @pytest.fixture(scope="module")
 def trials():
     design = Design(participants=PEOPLE, cycles=CYCLES, fillers=1, items=ITEMS)
-    return simkit.simulate(design, Truth(item_correlation=0, baseline_mean=-0.3), seed=1)
+    return simkit.simulate(design, Truth(preset="paper", baseline_mean=-0.3), seed=1)
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +41,9 @@ def plain_likelihoods(correct, mean, sd, share, points, rng):
 def test_leave_one_out_agrees_with_refits(trials, compared):
     rng, total, variance = np.random.default_rng(0), 0, 0
     for person in range(PEOPLE):
-        refit = simkit.fit(trials.drop_isel(participant=person), likelihood="binomial", seed=person)
-        draws = refit["posterior"].to_dataset().stack(sample=("chain", "draw"))
+        others = trials.drop_isel(participant=person).expand_dims(replication=[1])
+        refit = simkit.fit(others, preset="paper", seed=person, progress=False)
+        draws = refit["posterior"].to_dataset().squeeze().stack(sample=("chain", "draw"))
         draws = draws.isel(sample=np.linspace(0, draws.sizes["sample"] - 1, 1000).astype(int))
         mean, sd = (
             np.stack([draws[f"{e}_{m}"] for e in oracle.EFFECTS], 1) for m in ("mean", "sd")

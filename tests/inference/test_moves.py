@@ -187,7 +187,6 @@ REMOVED_TERMS = [
     ("slide", ridge_move, "log_heavy_tailed", no_proposal_term),
     ("centred", metropolis, "log_heavy_tailed", no_proposal_term),
     (CARRY_COMMON, metropolis, "anchor_jacobian", nothing),
-    (CARRY_COMMON, population_moves, "root_jacobian", lambda roots: 0 * jnp.log(roots).sum()),
     (CARRY_COMMON, population_moves, "log_beta_on_logit", nothing),
     ("carry asymptote", population_moves, "carry_jacobian", nothing),
     ("carry onset rate", population_moves, "carry_jacobian", nothing),

@@ -73,3 +73,9 @@ def test_a_later_format_is_refused(tmp_path):
     xr.Dataset(attrs={"simkit_format": 99}).to_netcdf(tmp_path / "later.nc", engine="h5netcdf")
     with pytest.raises(InputError, match="Upgrade"):
         simkit.load(tmp_path / "later.nc")
+
+
+def test_a_pilot_from_before_the_lead_has_none():
+    trials = simkit.simulate(simkit.hebb.Design(), simkit.hebb.Truth(pilot=FORMAT_1 / "fit.nc"))
+    assert not trials.true_lead.any()
+    assert not trials.true_bend.any()

@@ -62,7 +62,7 @@ def test_an_unconverged_fit_of_real_data_is_undecided(small_trials, tmp_path):
     result = run(
         tmp_path,
         {"data": small_trials},
-        analysis={"likelihood": "binomial", "max_draws": 250, "min_ess": 5000},
+        analysis={"max_draws": 250, "min_ess": 5000},
         decision={"rule": "precision", "width": 0.9},
     )
     assert result.attrs["answer"].startswith("Undecided")
@@ -125,7 +125,7 @@ def test_a_power_from_few_decided_replications_gives_its_bounds():
     row = simkit.table(result, "summary").iloc[0]
     assert result.attrs["answer"].startswith("Do not rely on this")
     assert f"to {row.power_if_failed_yes:.0%} in all" in result.attrs["answer"]
-    assert row.power_mcse > 0.05
+    assert round(row.power_mcse * (row.replications - row.failed), 6) >= 1
 
 
 def test_unanimous_replications_still_have_an_error():
@@ -179,7 +179,7 @@ def test_a_pilot_is_not_filled_up_with_built_in_values(small_fit):
 
 
 def test_an_analysis_unlike_the_truth_is_named_in_the_answer():
-    study = {"kind": "recovery", "design": SMALL, "analysis": {"likelihood": "binomial"}}
+    study = {"kind": "recovery", "design": SMALL, "analysis": {"preset": "paper"}}
     for correlation, named in ((0.12, True), (0, False)):
         result = run(**study, truth={"item_correlation": correlation}, replications=1)
         assert ("its likelihood is binomial" in result.attrs["answer"]) == named

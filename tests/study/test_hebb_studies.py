@@ -13,7 +13,6 @@ SMALL = {"participants": 24, "cycles": 10, "fillers": 2, "items": 8}
 def run(kind, folder, **sections):
     sections = {
         "design": SMALL,
-        "analysis": {"likelihood": "binomial"},
         "replications": 4,
     } | sections
     return simkit.run(Study(kind=kind, **sections), folder, workers=1, progress=False)
@@ -59,7 +58,7 @@ def test_calibration_passes_for_a_right_model_and_fails_for_a_wrong_one(tmp_path
 
 
 def test_model_recovery_gives_a_confusion_matrix(tmp_path):
-    analysis = {"models": ["no-learning", "gradual"], "likelihood": "binomial"}
+    analysis = {"models": ["no-learning", "gradual"]}
     result = run(
         "model-recovery",
         tmp_path,
@@ -107,7 +106,7 @@ def test_a_short_design_is_scored_against_what_it_can_show(tmp_path):
         ({"design": {"participant": 3}}, "Did you mean 'participants'"),
         ({"design": {"cycles": [10, 20]}}, "truth needs `cycles`"),
         ({"design": {"cycles": []}}, "is empty"),
-        ({"analysis": {"priors": {"rate_sd": [1, -1]}}}, "one positive scale"),
+        ({"analysis": {"priors": {"onset_sd": [1, -1]}}}, "one positive scale"),
         ({"decision": {"rule": "interval"}}, r"no \[decision\]"),
         ({"replication": 5}, "Did you mean 'replications'"),
     ],
@@ -120,7 +119,7 @@ def test_bad_studies_are_refused_before_any_work(tmp_path, sections, message):
 
 @pytest.mark.parametrize("kind", ["recovery", "calibration", "identifiability"])
 def test_a_study_in_which_no_fit_converges_still_reports(tmp_path, kind):
-    analysis = {"likelihood": "binomial", "max_draws": 250}
+    analysis = {"max_draws": 250}
     result = run(kind, tmp_path, analysis=analysis, replications=1, truth={"baseline_mean": 3})
     assert not result.attrs["converged"]
     assert (pd.read_csv(tmp_path / "summary.csv").failed == 1).all()

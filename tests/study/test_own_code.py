@@ -130,7 +130,7 @@ def shifted(person, x, repeated, scale):
 def test_a_global_that_a_curve_reads_may_change_between_fits(small_trials):
     model, means = Model("shifted", shifted, [Effect("baseline", (0, 5), 1, (0, 1))]), []
     for SHIFT[0] in (0, 1):
-        fit = simkit.fit(small_trials, model=model, likelihood="binomial")
+        fit = simkit.fit(small_trials, model=model)
         means.append(fit["population"]["mean"].sel(parameter="baseline_mean").item())
     assert means[0] - means[1] == pytest.approx(1, abs=0.05)
 

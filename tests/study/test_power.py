@@ -42,7 +42,6 @@ def bayesian(folder, **decision):
         folder,
         design=design,
         truth=GROUPS,
-        analysis={"likelihood": "binomial"},
         decision=CONTRAST | decision,
         replications=2,
     )
@@ -83,7 +82,7 @@ def test_the_same_analysis_and_decision_run_on_real_data(tmp_path):
         kind="power",
         design={"participants_per_group": [20, 40]},
         truth=GROUPS,
-        analysis={"likelihood": "binomial", "group": "arm"},
+        analysis={"group": "arm"},
         decision={"rule": "interval"} | CONTRAST,
     )
     result = simkit.run(study, tmp_path, data=rows, columns={"participant": "id"})

@@ -1,18 +1,17 @@
 """The classic account: everyone gains a little with each repetition, from the first.
 
-filler:         accuracy = logistic(baseline + trend x)
-repeated list:  accuracy = logistic(baseline + trend x + gain x)
+It is no_learning.py, with `gain x` added to the repeated list's logit.
 """
 
 from simkit.hebb.model import Effect, Model
-from simkit.hebb.models.no_learning import BASELINE, TREND
+from simkit.hebb.models.no_learning import TOGETHER, UNLEARNED, unlearned
 from simkit.hebb.scale import Scale
 from simkit.hierarchy.curves import Curve, Person, Values
 from simkit.hierarchy.parameters import Unit
 
 
 def gradual(person: Person, x: Values, repeated: bool, scale: Scale) -> Curve:
-    logit = person.baseline + person.trend * x
+    logit = unlearned(person, x, repeated, scale).logit
     return Curve(logit + person.gain * x if repeated else logit)
 
 
@@ -30,4 +29,4 @@ GAIN = Effect(
     unit=Unit("gain_per_cycle", gain_per_cycle),
 )
 
-GRADUAL = Model("gradual", gradual, (BASELINE, TREND, GAIN), blocks=(("gain",),))
+GRADUAL = Model("gradual", gradual, (*UNLEARNED, GAIN), blocks=((*TOGETHER, "gain"),))

@@ -3,14 +3,14 @@
     most people:      accuracy = logistic(baseline + trend x)
     those who lapse:  accuracy = asymptote logistic(baseline + trend x)
 
-Near ceiling the asymptote alone can make a learning model beat `no-learning`. This is the null
-that such a model has to beat as well.
+Near ceiling the asymptote alone can make the mixture predict well. This shows whether it does.
 """
 
 from dataclasses import replace
 
 from simkit.hebb.model import Model
-from simkit.hebb.models.no_learning import BASELINE, TREND, non_learner
+from simkit.hebb.models.mixture import non_learner
+from simkit.hebb.models.no_learning import BASELINE, TREND
 from simkit.hebb.models.onset import ASYMPTOTE, asymptote
 from simkit.hebb.scale import Scale
 from simkit.hierarchy.curves import Curve, Person, Values

@@ -1,9 +1,11 @@
-"""Nobody learns: the repeated list is remembered like any filler.
+"""Nobody learns, though the repeated list may be easier or harder than the fillers.
 
-    accuracy = logistic(baseline + trend x)
+    filler:         accuracy = logistic(baseline + trend x + bend arch(x))
+    repeated list:  accuracy = logistic(baseline + trend x + bend arch(x) + lead)
 
-Musfeld et al. (2023) write theta for accuracy, alpha for baseline and beta_cycle for trend. Their
-cycle is x, which runs from 0 in the first cycle to 1 in the last.
+x runs from 0 in the first cycle to 1 in the last. The arch, 9 x (1 - x) / (1 + 3 x), is 0 at both
+ends and 1 a third of the way in. It lets practice be fast at first and level off, which would
+otherwise pass for learning.
 """
 
 from simkit.hebb.model import Effect, Model
@@ -12,12 +14,14 @@ from simkit.hierarchy.curves import Curve, Person, Values, logistic
 from simkit.hierarchy.parameters import Unit
 
 
-def non_learner(person: Person, x: Values, repeated: bool, scale: Scale) -> Curve:
-    return Curve(person.baseline + person.trend * x)
+def unlearned(person: Person, x: Values, repeated: bool, scale: Scale) -> Curve:
+    arch = 9 * x * (1 - x) / (1 + 3 * x)
+    logit = person.baseline + person.trend * x + person.bend * arch
+    return Curve(logit + person.lead if repeated else logit)
 
 
 def baseline_accuracy(person: Person, scale: Scale) -> Values:
-    """In the first cycle, before any asymptote is applied."""
+    """Of the fillers in the first cycle, before any asymptote is applied."""
     return scale.chance + (1 - scale.chance) * logistic(person.baseline)
 
 
@@ -29,5 +33,18 @@ BASELINE = Effect(
     unit=Unit("baseline_accuracy", baseline_accuracy),
 )
 TREND = Effect("trend", mean_prior=(0, 0.5), sd_prior=0.5, truth=(0.1, 0.3))
+BEND = Effect("bend", mean_prior=(0, 0.3), sd_prior=0.2, truth=(0, 0.1), zero_if_absent=True)
+LEAD = Effect(
+    "lead",
+    mean_prior=(0, 0.3),
+    sd_prior=0.4,
+    truth=(0, 0.2),
+    repeated_only=True,
+    zero_if_absent=True,
+)
+UNLEARNED = (BASELINE, TREND, BEND, LEAD)
 
-NO_LEARNING = Model("no-learning", non_learner, (BASELINE, TREND), learns=False)
+# A hint for the sampler: given a person's learning, these are all but Gaussian.
+TOGETHER = tuple(effect.name for effect in UNLEARNED)
+
+NO_LEARNING = Model("no-learning", unlearned, UNLEARNED, learns=False, blocks=(TOGETHER,))

@@ -3,6 +3,10 @@
     accuracy = asymptote logistic(baseline + trend x + repeated rate max(0, x - onset))
 
     here       in the paper   its range
+    accuracy   theta
+    baseline   alpha
+    trend      beta_cycle
+    x          cycle          from 0 in the first cycle to 1 in the last
     repeated   setType        0 for a filler, 1 for the repeated list
     onset      beta_onset     from the first cycle to the second-to-last
     rate       beta_learning  from min_rate to max_rate
@@ -26,6 +30,11 @@ MASTERY = 0.9  # of the way from baseline to asymptote
 
 def onset(person: Person, scale: Scale) -> Values:
     return scale.last_onset * logistic(person.onset)
+
+
+def onset_at(x: Values, scale: Scale) -> Values:
+    """The inverse of `onset`, or NaN."""
+    return jnp.log(x / (scale.last_onset - x))
 
 
 def rate(person: Person, scale: Scale) -> Values:
@@ -62,15 +71,16 @@ ASYMPTOTE = Effect(
     truth=(1.0, 0.8),
     unit=Unit("asymptote_accuracy", asymptote),
 )
+ONSET_EFFECT = Effect(
+    "onset",
+    mean_prior=(0, 1.5),
+    sd_prior=1.5,
+    truth=(-0.5, 1.1),
+    repeated_only=True,
+    unit=Unit("onset_cycle", onset_cycle),
+)
 LEARNING = (
-    Effect(
-        "onset",
-        mean_prior=(0, 1.5),
-        sd_prior=1.5,
-        truth=(-0.5, 1.1),
-        repeated_only=True,
-        unit=Unit("onset_cycle", onset_cycle),
-    ),
+    ONSET_EFFECT,
     Effect(
         "rate",
         mean_prior=(-3, 1.5),
@@ -94,8 +104,7 @@ def time_of_rise(effects: dict[str, Values], observations: Values) -> Values:
 
 
 def onset_for(time: Values, effects: dict[str, Values], observations: Values) -> Values:
-    start = time - RISE / rate(Person(**effects), observations.scale)
-    return jnp.log(start / (observations.scale.last_onset - start))
+    return onset_at(time - RISE / rate(Person(**effects), observations.scale), observations.scale)
 
 
 ONSET = Model(

@@ -3,8 +3,9 @@
 from simkit.base.user_code import find_object
 from simkit.hierarchy.likelihoods.base import Likelihood
 from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL, BINOMIAL
+from simkit.hierarchy.likelihoods.empirical import EMPIRICAL
 
-LIKELIHOODS = {likelihood.name: likelihood for likelihood in (BETA_BINOMIAL, BINOMIAL)}
+LIKELIHOODS = {likelihood.name: likelihood for likelihood in (EMPIRICAL, BETA_BINOMIAL, BINOMIAL)}
 
 
 def find_likelihood(reference: object) -> Likelihood:

@@ -1,9 +1,9 @@
 """What a likelihood is: how a count of right answers scatters around an accuracy."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -23,6 +23,13 @@ class Scores(NamedTuple):
 
     correct: Array
     items: Array
+
+
+class Steady(NamedTuple):
+    """Trials without learning, as (stretch, trial): those of a stretch share one accuracy."""
+
+    correct: np.ndarray  # NaN where there was no trial
+    items: np.ndarray
 
 
 class Lists(NamedTuple):
@@ -69,6 +76,19 @@ class Likelihood(ABC):
         rng: np.random.Generator,
     ) -> np.ndarray:
         """A count for each trial."""
+
+    def fitted_to(self, steady: Callable[[], Steady]) -> "Likelihood":
+        """With whatever it takes from the data before a fit, and then holds fixed."""
+        return self
+
+    @property
+    def unfitted(self) -> "Likelihood":
+        """Without that, which reaches compiled code through `prepared`."""
+        return self
+
+    def prepared(self, scores: Scores) -> Any:
+        """The scores as `summed` takes them."""
+        return Scores(*(x.sum(0, keepdims=True) for x in scores)) if self.pools else scores
 
     def summed(
         self, scores: Scores, hit: Array, miss: Array, shared: Mapping[str, Array], lists: Lists

@@ -67,14 +67,14 @@ def reclassify(context: Context, state: State) -> tuple[State, Array]:
     """
     model, problem, old = context.model, context.problem, state.position
     fresh = old
-    for block in model.member_blocks:
+    for block in model.whole_member_blocks:
         fresh = _draw_afresh(context, fresh, block)
     state = state._replace(position=choose(old.member, old, fresh))
     flipped = state.position._replace(member=~old.member)
     other, log_ratio = evaluate(context, state, flipped, None)
     evidence = jnp.where(old.member, -log_ratio, log_ratio)
     evidence += log_population(model.member_effects, flipped, problem)
-    for block in model.member_blocks:
+    for block in model.whole_member_blocks:
         evidence -= jump_density(context, flipped, block)
     # An alternative that cannot be evaluated is not taken.
     evidence = jnp.where(jnp.isnan(evidence), jnp.where(old.member, jnp.inf, -jnp.inf), evidence)

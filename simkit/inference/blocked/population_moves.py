@@ -37,12 +37,13 @@ def centred(context: Context, state: State) -> tuple[State, Array]:
     has = jnp.stack([applies(model, name, position) & problem.present for name in names])
     deviation = jnp.stack([position.effects[e] - problem.each(position.mean[e]) for e in names])
     count, squares = has.sum(-1), jnp.where(has, deviation**2, 0).sum(-1)
-    prior_variance = jnp.stack([problem.priors[f"{name}_sd"][0] for name in names]) ** 2
+    prior_scale = jnp.stack([problem.priors[f"{name}_sd"][0] for name in names])
+    prior_variance = prior_scale**2
 
     def density(log_sd: Array) -> Array:
         variance = jnp.exp(2 * log_sd)
         value = (1 - count) * log_sd - squares / variance / 2 - variance / prior_variance / 2
-        return jnp.where(_resolvable(variance, prior_variance), value, -jnp.inf)
+        return jnp.where(_resolvable(jnp.exp(log_sd), prior_scale), value, -jnp.inf)
 
     # Propose from a Laplace approximation to that density.
     root = jnp.sqrt((count - 1) ** 2 + 4 * squares / prior_variance)
@@ -82,10 +83,10 @@ def conditional_means(
 def coordinates(block: Block, position: Any, xp: Any = jnp) -> Any:
     """What `carry` moves, as a vector on the last axis: means, SDs, then shared parameters.
 
-    An SD enters as its square root, which is near Normal even where the SD may be 0.
+    An SD enters as it is. Its logarithm or root would have a long tail near 0, where chains stick.
     """
     effects, shared = _kinds(block, position)
-    single = [xp.sqrt(position.sd[name]) for name in effects]
+    single = [position.sd[name] for name in effects]
     single += [position.shared_logit[name] for name in shared]
     return xp.concatenate([*(position.mean[name] for name in effects), xp.stack(single, -1)], -1)
 
@@ -96,15 +97,15 @@ def at_coordinates(
     """The position with these coordinates, and their log prior."""
     effects, shared = _kinds(block, position)
     means = vector[: -len(block)].reshape(len(effects), len(problem.groups))
-    roots, logits = jnp.split(vector[-len(block) :], [len(effects)])
+    sds, logits = jnp.split(vector[-len(block) :], [len(effects)])
     position = position._replace(
         mean=position.mean | dict(zip(effects, means, strict=True)),
-        sd=position.sd | dict(zip(effects, roots**2, strict=True)),
+        sd=position.sd | dict(zip(effects, sds, strict=True)),
         shared_logit=position.shared_logit | dict(zip(shared, logits, strict=True)),
     )
-    prior = log_prior(effects, position, problem) + root_jacobian(roots)
+    prior = log_prior(effects, position, problem)
     for name in effects:
-        resolvable = _resolvable(position.sd[name] ** 2, problem.priors[f"{name}_sd"][0] ** 2)
+        resolvable = _resolvable(position.sd[name], problem.priors[f"{name}_sd"][0])
         prior = jnp.where(resolvable, prior, -jnp.inf)
     for name in shared:
         prior += log_beta_on_logit(position.shared_logit[name], problem.priors[name])
@@ -139,13 +140,8 @@ def carry_jacobian(old: Frame, new: Frame) -> Array:
     return new.log_volume() - old.log_volume()
 
 
-def root_jacobian(roots: Array) -> Array:
-    """For SD = root ** 2. A negative root gives NaN, which rejects the move."""
-    return jnp.log(roots).sum()
-
-
-def _resolvable(variance: Array, prior_variance: Array) -> Array:
-    return variance > MIN_SD**2 * jnp.minimum(prior_variance, 1)
+def _resolvable(sd: Array, prior_scale: Array) -> Array:
+    return sd > MIN_SD * jnp.minimum(prior_scale, 1)
 
 
 def _kinds(block: Block, position: Position) -> tuple[Block, Block]:

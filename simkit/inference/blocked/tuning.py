@@ -25,6 +25,7 @@ from simkit.inference.sampled_model import (
 TARGET_ACCEPTANCE = 0.35
 PRIOR_DRAWS = 4  # the population counts for this many draws of a person who is seldom a member
 NUDGE = 0.01  # for slopes, in units of the prior scale of an effect's SD
+LEAST_SCATTER = 0.01  # of the population's variance, for a person with few draws
 WIDENING = 1.3  # of the variance of jump proposals
 
 
@@ -133,23 +134,24 @@ def _pseudo_likelihood(
 ) -> PseudoLikelihood:
     """The Gaussian with each person's average slope and curvature.
 
-    By Stein's identity the average curvature is E[likelihood slope x posterior slope], which
-    needs no second derivative and counts the kinks that one would miss.
+    The curvature is the regression of their slopes on their values. That is exact for a Gaussian
+    likelihood, needs no second derivative, and counts the kinks that one would miss.
     """
-    values, mean, variance, weight = _by_person(problem, draws, block, _has(model, draws, block))
+    values, _, variance, weight = _by_person(problem, draws, block, _has(model, draws, block))
     slope = np.nan_to_num(np.stack([scores[name] for name in block]).T.astype(float))
-    # Draws with a tiny SD have huge posterior slopes, and would add only noise.
-    weight = weight * np.minimum(1, variance / np.median(variance, 0)).min(-1, keepdims=True)
     if model.anchor:  # where its SD is tiny, float32 turns the slope through it into noise too
         anchored = draws.sd[model.anchor.effect][:, None].astype(float) ** 2
         weight *= np.minimum(1, anchored / np.median(anchored))
     weight /= weight.sum(1, keepdims=True) + 1e-9
-    average = (weight * slope).sum(1, keepdims=True)
-    curvature = (weight * (slope - average)).mT @ (slope - (values - mean) / variance)
-    eigenvalues, vectors = np.linalg.eigh((curvature + curvature.mT) / 2)
+    average, centre = ((weight * x).sum(1, keepdims=True) for x in (slope, values))
+    scatter = (weight * (values - centre)).mT @ (values - centre)
+    falling = (weight * (average - slope)).mT @ (values - centre)
+    # The symmetric solution of curvature @ scatter = falling, found along the scatter's own axes.
+    spread, axes = np.linalg.eigh(scatter + np.diag(LEAST_SCATTER * variance.mean(0)))
+    along = axes.mT @ (falling + falling.mT) @ axes / (spread[:, :, None] + spread[:, None])
+    eigenvalues, vectors = np.linalg.eigh(axes @ along @ axes.mT)
     precision = (vectors * np.maximum(eigenvalues, 0)[:, None]) @ vectors.mT
-    pull = average + (weight * values).sum(1, keepdims=True) @ precision
-    return PseudoLikelihood(precision.T, pull[:, 0].T)
+    return PseudoLikelihood(precision.T, (average + centre @ precision)[:, 0].T)
 
 
 def matching_moments(

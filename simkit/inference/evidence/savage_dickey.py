@@ -36,12 +36,14 @@ def savage_dickey(
         members, others = a + kept.member @ groups, b + ~kept.member @ groups
         posterior = betaln(members.sum(1), others.sum(1)) - betaln(members, others).sum(1)
         log_ratios[model.share] = posterior - betaln(2 * a, 2 * b) + 2 * betaln(a, b)
-    factors = {}
-    for name, log_ratio in log_ratios.items():
-        average = logsumexp(log_ratio) - np.log(len(log_ratio))
-        stretches = [part.mean() for part in np.array_split(np.exp(log_ratio - average), STRETCHES)]
-        factors[name] = float(-average), float(stats.sem(stretches))
-    return factors
+    return {name: log_bayes_factor(log_ratio) for name, log_ratio in log_ratios.items()}
+
+
+def log_bayes_factor(log_ratio: np.ndarray) -> tuple[float, float]:
+    """Against a point, with its error, from each draw's density there over the prior's."""
+    average = logsumexp(log_ratio) - np.log(len(log_ratio))
+    stretches = [part.mean() for part in np.array_split(np.exp(log_ratio - average), STRETCHES)]
+    return float(-average), float(stats.sem(stretches))
 
 
 def _conditional_means(model: SampledModel, kept: Position, problem: Problem) -> Any:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import pandas as pd
 import xarray as xr
 
 from simkit.base.errors import TooLittleData
@@ -27,6 +28,7 @@ class Kind(ABC):
     tables: ClassVar[tuple[str, ...]] = ()  # beyond summary and replications
     sections: ClassVar[tuple[str, ...]] = ()  # of the study file, beyond design, truth and analysis
     truth_is_stated: ClassVar[bool] = True
+    departs_on_purpose: ClassVar[bool] = False  # from what its analysis assumes
 
     def __init__(self, study: Study, folder: Path) -> None:
         """Modules that the study names are looked for in `folder`."""
@@ -37,7 +39,7 @@ class Kind(ABC):
         return None
 
     def default_truth(self, paradigm: Paradigm) -> dict[str, Any]:
-        """For a study without a pilot. A list makes an axis."""
+        """A list makes an axis."""
         return {}
 
     def truth_for(self, paradigm: Paradigm, analysis: Analysis[Any, Any]) -> dict[str, Any]:
@@ -75,8 +77,12 @@ class ScoredKind(Kind):
     def run(self, prepared: "Prepared", runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
         records = runner.collect(self.wanted(prepared))
         statuses = list(map(status, records))
-        for cell, table in zip(prepared.cells, statuses, strict=True):
-            if (table.error != "").all():
-                raise TooLittleData(f"Every replication{where(cell)} failed. {why_failed(table)}")
+        refuse_all_failed(prepared.cells, statuses)
         found = self.findings(prepared.cells, prepared.jobs, records)
         return with_failures(found, prepared.cells, statuses), records
+
+
+def refuse_all_failed(cells: list[Cell], statuses: list[pd.DataFrame]) -> None:
+    for cell, table in zip(cells, statuses, strict=True):
+        if (table.error != "").all():
+            raise TooLittleData(f"Every replication{where(cell)} failed. {why_failed(table)}")

@@ -50,6 +50,7 @@ class Calibration(ScoredKind):
         """The world is as the analysis assumes it to be."""
         likelihood, fixed = analysis.settings.likelihood.for_simulating()
         assumed = {k: x for k, x in analysis.settings if k in paradigm.truth.model_fields}
+        assumed.pop("preset", None)  # the analysis has already applied it
         return assumed | {"likelihood": likelihood} | fixed
 
     def completed(self, job: FitJob) -> AnyJob:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from simkit.base.errors import InputError, refuse_unknown
+from simkit.report.text import listed
 from simkit.study.rules.base import Rule
 from simkit.study.rules.own import OwnRule
 
@@ -33,4 +34,4 @@ def in_words(rules: list[Rule]) -> str:
     if len({tuple(own[::2]) for own in pieces}) > 1:
         return "; or ".join(sentences)
     alike = (list(dict.fromkeys(piece)) for piece in zip(*pieces, strict=True))
-    return "".join(f"{', '.join(x[:-1])} or {x[-1]}" if len(x) > 1 else x[0] for x in alike)
+    return "".join(listed(x, "or") for x in alike)

@@ -32,6 +32,9 @@ class PosteriorRule(Rule):
         known = scoring.quantities(job, self._begun_by)
         if not self.quantity:
             raise InputError(f"The decision needs a quantity: one of {', '.join(known)}.")
+        job.analysis.task.refuse_foreign(
+            "The quantity", {self.quantity} - known.keys(), job.analysis.fitted
+        )
         refuse_unknown(f"quantity of the {job.analysis.model.name} model", [self.quantity], known)
         self.check_data(job, job.example())
         if self.contrast and not known[self.quantity].by_group:
@@ -88,7 +91,7 @@ class Interval(PosteriorRule):
             raise InputError(
                 f"The interval of {self.quantity} excludes {self.value:g} in every fit. Set "
                 "decision.value "
-                'or a contrast; or, to ask whether anyone learns, use rule = "model".'
+                'or a contrast; or, to ask whether anyone learns, use rule = "learning".'
             )
 
     def decide(self, job: FitJob, records: xr.Dataset) -> pd.DataFrame:

@@ -1,0 +1,56 @@
+"""The Bayes factor that a mixture's class has any members, from the fit of that mixture alone."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from scipy import stats
+from scipy.special import logsumexp
+
+from simkit.compute import compiling
+from simkit.compute.arithmetic import computed_once
+from simkit.inference.sampled_model import Position, Problem, SampledModel, log_likelihood
+
+SHARES = 24  # nodes of the integral over the share
+
+
+def log_ratios_of_nobody(
+    model: SampledModel, problem: Problem, kept: Position, rng: np.random.Generator
+) -> np.ndarray:
+    """For each draw and group, the share's density at 0 given everyone's effects, over its prior's.
+
+    Classes are summed out. The mean of these ratios is the Savage-Dickey Bayes factor for nobody.
+    """
+    effects = dict(kept.effects)
+    for name in model.member_effects:  # given the class, a non-member's are the population's
+        noise = rng.standard_normal(kept.member.shape, problem.groups.dtype)
+        fresh = kept.mean[name] @ problem.groups + kept.sd[name][:, None] * noise
+        effects[name] = np.where(kept.member, effects[name], fresh)
+    gain = np.asarray(compiling.call(_gain, model, problem, kept._replace(effects=effects)), float)
+    gain = np.where(problem.present, gain, 0)
+    assert model.share
+    prior = stats.beta(*problem.priors[model.share])
+    nodes, weights = np.polynomial.legendre.leggauss(SHARES)
+    # Cubed, the nodes crowd towards 0, where the integrand of a large sample has its mass.
+    place = (nodes + 1) / 2
+    shares, weights = prior.ppf(place**3), 1.5 * place**2 * weights
+    top = np.maximum(gain, 0)
+    inside, outside = np.exp(gain - top), np.exp(-top)
+    groups = np.asarray(problem.groups, float).T
+    by_share = [(np.log(x * inside + (1 - x) * outside) + top) @ groups for x in shares]
+    return -logsumexp(by_share, 0, weights[:, None, None])
+
+
+def _gain(model: SampledModel, problem: Problem, draws: Position) -> Any:
+    """Each person's log-likelihood as a member, less that as a non-member."""
+
+    def at(position: Position) -> Any:
+        everyone = jnp.ones_like(position.member)
+        inside, outside = (
+            log_likelihood(model, position._replace(member=member), problem)
+            for member in (everyone, ~everyone)
+        )
+        return inside - outside
+
+    return jax.lax.map(lambda position: at(computed_once(position)), draws)
