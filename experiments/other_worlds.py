@@ -12,8 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 import simkit
+from simkit.hebb.reading.options import HebbReading
+from simkit.hebb.reading.table import read
 
 QUANTITIES = ("learner_share", "onset_cycle", "cycles_to_mastery")
 
@@ -21,7 +24,11 @@ QUANTITIES = ("learner_share", "onset_cycle", "cycles_to_mastery")
 def scored(experiment, world, **settings):
     seeds = range(1, 21 if world.get("share") else 41)
     trials, truths = zip(*(experiment(seed, **world) for seed in seeds), strict=True)
-    batch = pd.concat(dict(zip(seeds, trials, strict=True)), names=["replication"]).reset_index(0)
+    batch = xr.concat(
+        [read(x, HebbReading())[""] for x in trials],
+        pd.Index(seeds, name="replication"),
+        data_vars=["correct", "items"],
+    )
     fits = simkit.fit(batch, workers=1, progress=False, **settings)
     rows = simkit.table(fits, "convergence").set_index("replication")
     if "learning" in fits.children:

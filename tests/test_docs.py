@@ -73,4 +73,4 @@ def test_links_lead_somewhere(page):
         headings = re.findall(
             r"^#+ (.*)", (page.parent / (file or page.name)).read_text("utf-8"), re.MULTILINE
         )
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in [x.lower().rstrip("?").replace(" ", "-") for x in headings]

@@ -32,7 +32,8 @@ def describe_fit(page: Page, tree: xr.DataTree) -> None:
     _predictions(page, tree)
     if "score_weights" in tree.children:
         caption = (
-            "The likelihood's weights: above 1, a score is commoner than the beta-binomial has it."
+            "The likelihood's weights. A score with less weight than its neighbours is rarer than "
+            "the beta-binomial has it."
         )
         page.table(table(tree, "score_weights"), caption)
     _first_cycle(page, tree["checks"].to_dataset(), has_lead="lead_mean" in tree["posterior"])

@@ -21,7 +21,8 @@ from simkit.hierarchy.model import Model as GeneralModel
 from simkit.hierarchy.task import Summed, Task, padded_people, padded_scores, padded_steps
 from simkit.inference.sampled_model import Anchor, Named, Position, Problem, Term
 
-STRETCH = 12  # fillers
+USUAL_STRETCH, SHORTEST_STRETCH = 12, 4  # fillers
+STRETCHES = 4  # at least, or practice within them would pass for scatter
 REPEATED_INFORMATION = 1.15  # the repeated list adds about this to what fillers say of a baseline
 
 
@@ -76,7 +77,9 @@ class HebbTask(Task):
         """Each person's fillers, a few cycles at a time, so that practice adds little to them."""
         correct, items = (trials[name].values[..., :-1] for name in ("correct", "items"))
         people, cycles, _ = correct.shape
-        stretches = int(np.clip(np.isfinite(correct).sum() / people // STRETCH, 1, cycles))
+        fillers = int(np.isfinite(correct).sum()) // people
+        stretches = max(fillers // USUAL_STRETCH, min(fillers // SHORTEST_STRETCH, STRETCHES), 1)
+        stretches = min(stretches, cycles)
         padding = [(0, 0), (0, -cycles % stretches), (0, 0)]
         padded = (
             np.pad(x.astype(float), padding, constant_values=np.nan) for x in (correct, items)

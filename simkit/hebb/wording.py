@@ -28,24 +28,48 @@ def findings(rows: Mapping[str, Mapping[str, float]]) -> list[str]:
 
 
 def remarks(tree: xr.DataTree) -> list[str]:
+    """What a reader needs beside the verdict and the estimates."""
+    return [*_on_learners(tree), *_on_ceiling(tree), *_on_lead(tree)]
+
+
+def _on_learners(tree: xr.DataTree) -> list[str]:
     settings, natural = settings_of(tree), table(tree, "natural")
-    if learning(tree) == "undecided":
-        accuracy = table(tree, "participants").filler_accuracy.median()
-        if accuracy > NEAR_CEILING:
-            return [
-                f"With {accuracy:.0%} of the fillers' items right, learning has little room to "
-                "show."
-            ]
     if learning(tree) != "yes" or settings["model"] not in ("plateau", "step"):
         return []
     found = [who_learns(settings)]
     mastery = natural["mean"][natural.quantity.str.startswith("cycles_to_mastery")]
-    if (mastery > np.ptp(tree["observed_data"].coords["cycle"].values) / 2).any():
+    if (mastery > np.ptp(_cycles(tree)) / 2).any():
         found.append(
             "Learning this slow may be gradual from the first cycle, with no onset at all: simkit "
             "compare tests that."
         )
     return found
+
+
+def _on_ceiling(tree: xr.DataTree) -> list[str]:
+    accuracy = table(tree, "participants").filler_accuracy.median()
+    if learning(tree) != "undecided" or not accuracy > NEAR_CEILING:
+        return []
+    return [f"With {accuracy:.0%} of the fillers' items right, learning has little room to show."]
+
+
+def _on_lead(tree: xr.DataTree) -> list[str]:
+    rows = table(tree, "population")
+    if not (rows.lower[rows.parameter.str.startswith("lead_mean")] > 0).any():
+        return []
+    if (first := _cycles(tree)[0]) > 1:
+        return [
+            f"The repeated list is already ahead in cycle {first}, where the data begin, and "
+            "anything that was learned before then is not counted."
+        ]
+    return [
+        "The repeated list is easier than the fillers from the start, and that is not counted as "
+        "learning."
+    ]
+
+
+def _cycles(tree: xr.DataTree) -> np.ndarray:
+    return tree["observed_data"].coords["cycle"].values
 
 
 def who_learns(settings: Mapping[str, Any]) -> str:

@@ -167,11 +167,9 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
         return {"learning": found.get("", found)} if found else {}
 
     def methods_of(self, trees: Sequence[xr.DataTree]) -> list[str]:
-        paragraphs = dict.fromkeys(
-            text for tree in trees for text in self.methods(settings_of(tree))
-        )
-        judged = [self.verdict_method(settings_of(x)) for x in trees if "learning" in x.children]
-        return [*paragraphs, *judged[:1], *self.reached(pd.concat(map(wording.fits, trees)))]
+        paragraphs = [text for tree in trees for text in self.methods(settings_of(tree))]
+        paragraphs += [self.verdict_method(settings_of(x)) for x in trees if wording.learning(x)]
+        return [*dict.fromkeys(paragraphs), *self.reached(pd.concat(map(wording.fits, trees)))]
 
     def is_reliable(self, tree: xr.DataTree) -> bool:
         return wording.converged(tree)

@@ -62,7 +62,8 @@ class Comparing(Modelling[CompareSettingsT, Comparison]):
         return super().applied(trials) | {"models": names}
 
     def methods(self, applied: dict[str, Any]) -> list[str]:
-        return [*super().methods(applied), methods.OF_COMPARISON]
+        verdicts = [self.verdict_method(applied)] if self.task.referee else []
+        return [*super().methods(applied), *verdicts, methods.OF_COMPARISON]
 
     def tables(self, result: Comparison, *, in_batch: bool, alone: bool) -> xr.DataTree:
         models = result.models.sortby(-result.models.elpd).assign_attrs(highest_first="elpd")

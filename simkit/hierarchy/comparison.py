@@ -121,19 +121,24 @@ def accounts(each: np.ndarray, learns: np.ndarray, learning: str | None) -> tupl
     """
 
     def best(among: np.ndarray) -> int:
-        return int(np.where(among | ~among.any(), each.sum(1), -np.inf).argmax())
+        return int(np.where(among, each.sum(1), -np.inf).argmax())
 
     def near_best(among: np.ndarray) -> np.ndarray:
-        difference, error = _behind(each, best(among))
-        return (among | ~among.any()) & (-difference <= np.maximum(MIN_MARGIN, 2 * error))
+        return among & is_tie(*_behind(each, best(among)))
 
     every = np.ones(len(each), bool)
     if learning is None:  # without a referee, learning has to leave the other accounts behind
         learning = "undecided" if (near_best(every) & ~learns).any() else "yes"
     agree = learns == (learning == "yes")
+    if not agree.any():  # the answer says so
+        agree = every
     plausible = near_best(every if learning == "undecided" else agree)
     plausible[best(agree)] = True
     return best(agree), plausible
+
+
+def is_tie(difference: Any, error: Any) -> Any:
+    return -difference <= np.maximum(MIN_MARGIN, 2 * error)
 
 
 def _behind(each: np.ndarray, leader: int | np.intp) -> tuple[np.ndarray, np.ndarray]:

@@ -43,7 +43,7 @@ def population(page: "Page", tree: xr.DataTree, of_units: str) -> None:
         page.text(wording.on_convergence(tree))
     else:
         page.warning(wording.on_convergence(tree))
-    if wording.learning(tree) not in (None, "yes") and tree["posterior"].attrs["learns"]:
+    if wording.lacks_learners(tree):
         page.warning(f"{wording.on_learning(tree)} {wording.NOT_ESTIMATES}")
     if len(natural := table(tree, "natural")):
         page.table(natural, of_units)
@@ -73,13 +73,13 @@ def priors(page: "Page", tree: xr.DataTree) -> None:
         "priors are raised to the power 1/2 or 2.",
     )
     moves = rows[["wider_priors", "narrower_priors"]].abs().max(axis=1)
-    if len(moved := rows.parameter[moves > PRIOR_SENSITIVE]):
-        page.warning(
-            f"These estimates depend on the priors: {', '.join(moved)}. Report them with a second "
-            "fit under another --prior, or with --sensitivity."
-        )
     if "sensitivity" in tree.children:
         _sensitivity(page, tree)
+    elif len(moved := rows.parameter[moves > PRIOR_SENSITIVE]):
+        page.warning(
+            f"These estimates depend on the priors: {', '.join(moved)}. Fit again with "
+            "--sensitivity, and report what it shows."
+        )
 
 
 def _sensitivity(page: "Page", tree: xr.DataTree) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simkit.hierarchy.comparison import MIN_MARGIN
+from simkit.hierarchy.comparison import is_tie
 from simkit.hierarchy.verdict import LARGEST, YES_FROM
 from simkit.inference.diagnostics import MAX_RHAT
 from simkit.report.text import count, listed
@@ -15,8 +15,8 @@ from simkit.results.display import settings_of, table
 
 SHARE = "share of learners"  # the key of that row, whatever a model calls it
 NOT_ESTIMATES = (
-    "So do not report a share, an onset or a speed of learning: those in the tables rest mostly on "
-    "the priors."
+    "So do not report the share, onset or speed of learning in the tables: they take it for "
+    "granted that someone learns."
 )
 IN_ONE_GROUP = {
     "no": "there is no evidence of learning",
@@ -38,6 +38,11 @@ def converged(tree: xr.DataTree) -> bool:
 def learning(tree: xr.DataTree) -> str | None:
     """The verdict on whether anyone learns, if the result has one."""
     return str(table(tree, "learning").learning[0]) if "learning" in tree.children else None
+
+
+def lacks_learners(tree: xr.DataTree) -> bool:
+    """Whether a fit describes learners of whom there is no evidence."""
+    return learning(tree) not in (None, "yes") and bool(tree["posterior"].attrs["learns"])
 
 
 def on_learning(tree: xr.DataTree) -> str:
@@ -65,9 +70,9 @@ def fitted(
     tree: xr.DataTree, findings: Callable[[Mapping[str, Any]], list[str]], remarks: list[str]
 ) -> str:
     sentences = [on_learning(tree)] if converged(tree) else [_not_converged(tree)]
-    if learning(tree) in (None, "yes") or not tree["posterior"].attrs["learns"]:
+    if not lacks_learners(tree):
         sentences += _by_group(tree, findings)
-    else:
+    elif converged(tree):
         sentences.append(NOT_ESTIMATES)
     return " ".join(filter(None, [*sentences, *remarks, *_moved(tree)]))
 
@@ -165,7 +170,7 @@ def _choice(tree: xr.DataTree) -> str:
     if chosen.learns != (learning(tree) == "yes") and learning(tree):
         kind = "without" if chosen.learns else "of"
         text += f" It is only the best of those compared, which include no model {kind} learning."
-    elif -chosen.difference > max(MIN_MARGIN, 2 * chosen.difference_se):
+    elif not is_tie(chosen.difference, chosen.difference_se):
         text += (
             f" Yet {best.model} predicts better, by {-chosen.difference:.1f} (SE "
             f"{chosen.difference_se:.1f}), so the data have something that {chosen.model} lacks."

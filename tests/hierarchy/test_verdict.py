@@ -80,3 +80,10 @@ def test_a_group_without_learners_gets_no_share():
     assert answer.startswith("There is evidence of learning")
     assert "In a, an estimated" in answer
     assert "In b, there is no evidence" in answer or "In b, the data cannot tell" in answer
+
+
+def test_an_easier_list_is_named_and_so_is_a_late_start():
+    trials = simkit.simulate(SMALL, Truth(learner_share=0, lead_mean=0.8), seed=1)
+    assert "easier than the fillers from the start" in simkit.fit(trials).attrs["answer"]
+    late = simkit.fit(trials.sel(cycle=slice(3, None))).attrs["answer"]
+    assert "already ahead in cycle 3" in late

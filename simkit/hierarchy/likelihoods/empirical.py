@@ -124,7 +124,7 @@ EMPIRICAL = Empirical()
 
 def _coefficients(shape: Shape, items: int) -> np.ndarray:
     """(score, term), by least squares: closest where a score and an accuracy are likely."""
-    hit, miss, table = score_shapes.tabulated(shape, items)
+    hit, miss, table, _ = shape.tabulated(items)
     used = np.minimum(hit, miss) > LEAST / 2
     hit, miss, table = hit[used], miss[used], table[used].T
     powers = np.vander(np.sqrt(hit) - np.sqrt(miss), DEGREE + 1, increasing=True)

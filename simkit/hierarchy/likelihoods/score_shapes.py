@@ -6,8 +6,7 @@ The centre is set so that the mean score is the curve's accuracy. With a correla
 weight[k] exp(k eta). With more, a forgotten list stays plausible near ceiling.
 """
 
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -31,12 +30,14 @@ class Table(NamedTuple):
     hit: np.ndarray  # the accuracy
     miss: np.ndarray
     log_probability: np.ndarray  # (centre, score)
+    end_to_end: np.ndarray  # cumulative, running on from row to row, so that one search draws all
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
     correlation: float
     log_weights: dict[int, np.ndarray]  # by the length of a list; any other has equal weights
+    _tables: dict[int, Table] = field(default_factory=dict, init=False, repr=False)
 
     def log_probabilities(self, centre: np.ndarray, items: int) -> np.ndarray:
         """Of every score, on a new last axis."""
@@ -51,20 +52,26 @@ class Shape:
         orders = -gammaln(score + 1) - gammaln(items - score + 1)
         return log_softmax(one_order + orders + self.log_weights.get(items, 0), -1)
 
+    def tabulated(self, items: int) -> Table:
+        if items not in self._tables:
+            table, share = self.log_probabilities(CENTRES, items), np.linspace(0, 1, items + 1)
+            each = np.exp(table)
+            up_to = each.cumsum(1).clip(max=1) + np.arange(len(each))[:, None]
+            self._tables[items] = Table(each @ share, each @ share[::-1], table, up_to.ravel())
+        return self._tables[items]
+
     def drawn(
         self, accuracy: np.ndarray, items: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         scores = np.zeros(items.shape, int)
         for length in map(int, np.unique(items[items > 0])):
             own = items == length
-            table = tabulated(self, length)
+            table = self.tabulated(length)
             rows = np.arange(len(CENTRES))
             # One of the two nearest rows, so that the mean is exact.
             place = np.interp(accuracy[own], table.hit, rows) + rng.uniform(size=own.sum())
             row = place.astype(int)
-            # With the rows laid end to end, one search finds every score.
-            up_to = np.exp(table.log_probability).cumsum(1).clip(max=1) + rows[:, None]
-            found = np.searchsorted(up_to.ravel(), row + rng.uniform(size=len(row)))
+            found = np.searchsorted(table.end_to_end, row + rng.uniform(size=len(row)))
             scores[own] = (found - row * (length + 1)).clip(0, length)
         return scores
 
@@ -82,13 +89,6 @@ class Shape:
         weights = {int(items): rows.weight.to_numpy() for items, rows in table.groupby("items")}
         correlation = float(table[CORRELATION.name].iloc[0])
         return cls(correlation, {items: np.log(own) for items, own in weights.items()})
-
-
-@lru_cache(maxsize=32)
-def tabulated(shape: Shape, items: int) -> Table:
-    table = shape.log_probabilities(CENTRES, items)
-    share = np.linspace(0, 1, items + 1)
-    return Table(np.exp(table) @ share, np.exp(table) @ share[::-1], table)
 
 
 def estimated(correct: np.ndarray, items: np.ndarray) -> Shape:

@@ -173,7 +173,8 @@ def _findings(
         "Each world was simulated with its learners, for the bias of the posterior mean and the "
         "coverage of the 95% interval, and again with nobody learning, for false claims."
     )
-    return Findings(answer, tables, describe, [methods])
+    verdict_method = jobs[0].analysis.verdict_method(jobs[0].analysis.applied(jobs[0].example()))
+    return Findings(answer, tables, describe, [verdict_method, methods])
 
 
 def _on_claims(names: list[str], claims: list[dict[str, Any]]) -> str:
@@ -185,11 +186,13 @@ def _on_claims(names: list[str], claims: list[dict[str, Any]]) -> str:
         listed = [f"{name} ({row.false_claims:.0%})" for name, row in too_many.iterrows()]
         limit = f"{ALLOWED_FALSE_CLAIMS:.0%}"
         return f"Learning is falsely claimed more than {limit} of the time in: {_some(listed)}."
-    worst = table.sort_values("upper").iloc[-1]
-    where = f"in {worst.name}" if worst.false_claims else "in every world"
+    worst = table.sort_values(["false_claims", "upper"]).iloc[-1]
+    limits = f"95% interval {worst.lower:.0%} to {worst.upper:.0%}"
+    if not table.false_claims.any():
+        return f"Where nobody learns, learning is never claimed ({limits} for one world)."
     return (
-        f"Where nobody learns, learning is claimed at most {worst.false_claims:.0%} of the time "
-        f"({where}; 95% interval {worst.lower:.0%} to {worst.upper:.0%})."
+        f"Where nobody learns, learning is claimed most often in {worst.name}: "
+        f"{worst.false_claims:.0%} of the time ({limits})."
     )
 
 

@@ -4,6 +4,7 @@ import pandas as pd
 import xarray as xr
 
 from simkit.base.errors import InputError
+from simkit.hierarchy.verdict import YES_FROM
 from simkit.study.job import AnyJob
 from simkit.study.rules.base import Rule, decided
 from simkit.study.scoring import FitJob
@@ -32,4 +33,4 @@ class Learning(Rule):
         return job.without_effect(None)
 
     def describe(self) -> str:
-        return "the fit finds evidence that anyone learns"
+        return f"the Bayes factor for any learners, against none, is at least {YES_FROM}"
