@@ -12,9 +12,10 @@ from simkit.experiment.analysis import Result
 from simkit.experiment.simulator import Simulator
 from simkit.hebb import checks, methods, wording
 from simkit.hebb.awareness import awareness_table
+from simkit.hebb.bounds import bounds_of, chance_of, check_chance
 from simkit.hebb.selection import HebbSelecting, filler_accuracy
 from simkit.hebb.settings import CompareSettings, FitSettings, ModelSettings
-from simkit.hebb.task import TASK, bounds_of, chance_of, check_chance
+from simkit.hebb.task import TASK
 from simkit.hebb.variants import variants_of
 from simkit.hierarchy.analysis import Modelling, observed_data
 from simkit.hierarchy.comparing import Comparing, Comparison

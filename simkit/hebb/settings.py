@@ -16,11 +16,6 @@ from simkit.hierarchy.settings import (
 COMPARED = ("no-learning", "gradual", "step", "plateau", "mixture")
 PRESETS = {"paper": {"model": "mixture", "likelihood": "binomial"}}
 LOWEST_FLOOR = 0.05
-BOUNDS = {  # by the effect whose range they are
-    "rate": ("min_rate", "max_rate"),
-    "asymptote": ("min_asymptote", "max_asymptote"),
-    "plateau": ("min_removed",),
-}
 
 Chance = Annotated[float, Field(ge=0, lt=1)]
 

@@ -9,19 +9,18 @@ import numpy as np
 import xarray as xr
 
 from simkit.base.errors import refuse_unknown
+from simkit.hebb.bounds import BOUNDS, bounds_of, check_chance
 from simkit.hebb.design import Design
 from simkit.hebb.model import Model, by_list
 from simkit.hebb.reading.table import check_size, trials_dataset
 from simkit.hebb.scale import Scale, scale_of
-from simkit.hebb.settings import BOUNDS
-from simkit.hebb.task import TASK, bounds_of, check_chance
-from simkit.hebb.truth import Truth, layout_of, on_scale_of
+from simkit.hebb.task import TASK
+from simkit.hebb.truth import Truth, cautions_of, layout_of, on_scale_of
 from simkit.hebb.worlds import DISTURBANCES, WORLDS, Disturbance, with_learners_of
 from simkit.hierarchy.likelihoods.base import simulated_scores
 from simkit.hierarchy.pilot import load_pilot
 from simkit.hierarchy.simulator import Drawn, PopulationSimulator
 from simkit.hierarchy.truth import world_of
-from simkit.results.display import settings_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class HebbSimulator(PopulationSimulator):
 
     design: Design
     pilot_layout: dict[str, Any] = field(default_factory=dict)
-    pilot_is_sham: bool = False
+    pilot_cautions: tuple[str, ...] = ()
     disturbance: Disturbance = field(default_factory=Disturbance)
 
     def __post_init__(self) -> None:
@@ -75,6 +74,10 @@ class HebbSimulator(PopulationSimulator):
             chance=self.design.chance, scale=json.dumps(self.world.scale._asdict())
         )
 
+    @property
+    def altered(self) -> set[str]:
+        return self.disturbance.alters
+
     def same_scale(self, effect: str, fitted: Scale) -> bool:
         bounds = BOUNDS.get(effect, ())
         return all(
@@ -84,10 +87,10 @@ class HebbSimulator(PopulationSimulator):
 
     def truth_settings(self) -> dict[str, Any]:
         scale = self.world.scale
-        bounds = {name: getattr(scale, name) for name in sorted(bounds_of(self.world.model))}
-        if self.disturbance != Disturbance():
-            bounds["disturbance"] = dataclasses.asdict(self.disturbance)
-        return super().truth_settings() | {"cycles": round(scale.span) + 1} | bounds
+        found = super().truth_settings() | {"cycles": round(scale.span) + 1}
+        found |= {name: getattr(scale, name) for name in sorted(bounds_of(self.world.model))}
+        disturbance = dataclasses.asdict(self.disturbance)
+        return found | {"disturbance": {name: x for name, x in disturbance.items() if x}}
 
     def extrapolations(self) -> list[str]:
         found = []
@@ -103,26 +106,25 @@ class HebbSimulator(PopulationSimulator):
         return found
 
     def cautions(self) -> list[str]:
-        if self.pilot_is_sham:
-            return ["The pilot is a sham analysis, in which nobody can have learned."]
-        return []
+        return list(self.pilot_cautions)
 
 
 def simulator_of(design: Design, truth: Truth) -> HebbSimulator:
     refuse_unknown("world", [truth.world], WORLDS)
-    given = truth = truth.with_preset()
+    truth = truth.with_preset()
+    own_bounds = truth.changed()  # before a pilot brings its own
     layout = {}
-    is_sham = False
+    cautions: tuple[str, ...] = ()
     if truth.pilot is not None:
         pilot = load_pilot(truth.pilot)
         layout = layout_of(pilot)
-        is_sham = settings_of(pilot)["sham"]
+        cautions = cautions_of(pilot)
         truth = on_scale_of(pilot, truth)
         design = Design(**layout | design.given())
     scale = scale_of(np.arange(1, (truth.cycles or design.cycles) + 1), truth, design.chance)
     world = world_of(truth, TASK, scale)
-    TASK.refuse_foreign("The truth", given.changed(), [world.model])
+    TASK.refuse_foreign("The truth", own_bounds, [world.model])
     world = with_learners_of(truth.world, world)
     check_chance(design.chance, truth, [world.model])
     disturbance = DISTURBANCES.get(truth.world, Disturbance())
-    return HebbSimulator(design, world, layout, is_sham, disturbance)
+    return HebbSimulator(design, world, layout, cautions, disturbance)

@@ -1,6 +1,5 @@
 """Hebb trials and models, as the hierarchy takes them."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,11 +9,11 @@ import numpy as np
 import xarray as xr
 from jax import Array
 
-from simkit.base.errors import InputError
+from simkit.hebb.bounds import bounds_of, chance_of
 from simkit.hebb.model import Model
 from simkit.hebb.models import MODELS, NO_LEARNING, PLATEAU
 from simkit.hebb.scale import Scale, scale_of
-from simkit.hebb.settings import BOUNDS, Bounds, ModelSettings
+from simkit.hebb.settings import ModelSettings
 from simkit.hierarchy.likelihoods import EMPIRICAL
 from simkit.hierarchy.likelihoods.base import Likelihood, Steady
 from simkit.hierarchy.model import Model as GeneralModel
@@ -112,28 +111,6 @@ class HebbTask(Task):
 
 
 TASK = HebbTask()
-
-
-def bounds_of(model: GeneralModel) -> set[str]:
-    """Those that it uses. A user's own model may use any."""
-    if model not in MODELS.values():
-        return set(Bounds.model_fields)
-    return {name for effect in model.all_effects for name in BOUNDS.get(effect.name, ())}
-
-
-def check_chance(chance: float, bounds: Bounds, models: Sequence[GeneralModel]) -> None:
-    if chance >= bounds.min_asymptote and any("min_asymptote" in bounds_of(x) for x in models):
-        raise InputError(f"chance must be below min_asymptote ({bounds.min_asymptote}).")
-
-
-def chance_of(trials: xr.Dataset, settings: ModelSettings) -> float:
-    chance = float(trials.attrs.get("chance", 0)) if settings.chance is None else settings.chance
-    if np.isnan(chance):
-        raise InputError(
-            "Column 'chance' differs between rows, and a fit has one chance level. Give it with "
-            "--chance, or fit each apart with --by chance."
-        )
-    return chance
 
 
 def _guess_baseline(

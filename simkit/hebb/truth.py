@@ -11,6 +11,7 @@ from simkit.hebb.reading.options import MAX_CYCLES
 from simkit.hebb.settings import PRESETS, Bounds
 from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL, CORRELATION
 from simkit.hierarchy.truth import BaseTruth
+from simkit.hierarchy.wording import lacks_learners
 from simkit.results.display import settings_of
 
 
@@ -56,3 +57,14 @@ def layout_of(pilot: xr.DataTree) -> dict[str, Any]:
         "items": int(trials["items"].where(seen).median()),
         "chance": settings_of(pilot)["chance"],
     }
+
+
+def cautions_of(pilot: xr.DataTree) -> tuple[str, ...]:
+    if settings_of(pilot)["sham"]:
+        return ("The pilot is a sham analysis, in which nobody can have learned.",)
+    if lacks_learners(pilot):
+        return (
+            "The pilot does not show that anyone learns, so it says little of when and how fast "
+            "learners would: set that in the truth.",
+        )
+    return ()

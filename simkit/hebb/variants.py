@@ -4,9 +4,9 @@ from typing import Any
 
 import xarray as xr
 
+from simkit.hebb.bounds import chance_of
 from simkit.hebb.models import GRADUAL, MIXTURE, ONSET, PLATEAU, STEP
 from simkit.hebb.settings import LOWEST_FLOOR, FitSettings
-from simkit.hebb.task import chance_of
 from simkit.hierarchy.likelihoods import BETA_BINOMIAL, EMPIRICAL
 from simkit.hierarchy.problem import lists_of
 

@@ -11,6 +11,8 @@ from simkit.hierarchy.wording import SHARE, learning
 from simkit.report.text import count, percent
 from simkit.results.display import settings_of, table
 
+ABRUPT = 2  # cycles to mastery
+
 
 def findings(rows: Mapping[str, Mapping[str, float]]) -> list[str]:
     parts = []
@@ -37,8 +39,11 @@ def _on_learners(tree: xr.DataTree) -> list[str]:
     if learning(tree) != "yes" or settings["model"] not in ("plateau", "step"):
         return []
     found = [who_learns(settings)]
-    mastery = natural["mean"][natural.quantity.str.startswith("cycles_to_mastery")]
-    if (mastery > np.ptp(_cycles(tree)) / 2).any():
+    mastery = natural[natural.quantity.str.startswith("cycles_to_mastery")]
+    slow = np.ptp(_cycles(tree)) / 2
+    if ((mastery.lower < ABRUPT) & (mastery.upper > max(slow, 2 * ABRUPT))).any():
+        found.append("The data cannot tell whether mastery is abrupt or slow.")
+    elif (mastery["mean"] > slow).any():
         found.append(
             "Learning this slow may be gradual from the first cycle, with no onset at all: simkit "
             "compare tests that."
@@ -63,8 +68,8 @@ def _on_lead(tree: xr.DataTree) -> list[str]:
             "anything that was learned before then is not counted."
         ]
     return [
-        "The repeated list is easier than the fillers from the start, and that is not counted as "
-        "learning."
+        "The fit takes the repeated list to be easier than the fillers from the start, and does "
+        "not count that as learning."
     ]
 
 

@@ -21,6 +21,20 @@ class Disturbance:
     lost_lists: float = 0.0  # the share of their lists that those who lapse lose whole
     swaps: bool = False  # no list has exactly one error
 
+    @property
+    def alters(self) -> set[str]:
+        """Who learns, when and how fast is never among these."""
+        names = set()
+        if self.lead or self.lead_spread or self.lost_lists:
+            names |= {"lead", "asymptote_accuracy"}
+        if self.practice or self.lost_lists:
+            names |= {"trend", "bend", "asymptote_accuracy"}
+        if self.lost_lists:
+            names |= {"baseline", "baseline_accuracy", "asymptote", "plateau", "errors_removed"}
+        if self.lost_lists or self.swaps:
+            names |= {"item_correlation"}
+        return names
+
     def logits(self, cycles: np.ndarray, noise: PersonNoise) -> np.ndarray:
         """(person, cycle, 2): to add for the fillers, and for the repeated list."""
         skewed = -np.log1p(-noise("list difficulty", "uniform")) - 1

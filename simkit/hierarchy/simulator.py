@@ -57,6 +57,11 @@ class PopulationSimulator(Simulator):
         """The last step at which the design can show that learning has begun."""
         return None
 
+    @property
+    def altered(self) -> set[str]:
+        """Effects, units and parameters whose stated truth no longer describes the trials."""
+        return set()
+
     def same_scale(self, effect: str, fitted: AnyScale) -> bool:
         """Whether an effect's value means the same in the truth and in a fit."""
         return bool(self.world.scale == fitted)

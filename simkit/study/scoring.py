@@ -85,7 +85,8 @@ def true(job: FitJob, numbers: Sequence[int], begun_by: Iterable[int] = ()) -> P
             x = np.where(population[world.model.members.share] > 0, x, np.nan)
         if parameter and not parameter.by_group:
             x = np.where(np.ptp(x, axis=1, keepdims=True) == 0, x[:, :1], np.nan)
-        values[name] = x * np.nan if effect and not job.simulator.same_scale(effect, scale) else x
+        is_rescaled = effect and not job.simulator.same_scale(effect, scale)
+        values[name] = x * np.nan if is_rescaled or (effect or name) in job.simulator.altered else x
     return values
 
 

@@ -15,6 +15,7 @@ from simkit.compute import compiling
 from simkit.experiment.analysis import Experiment
 from simkit.hebb import Design, Model, Truth
 from simkit.hebb.analyses import HebbFitting
+from simkit.hebb.models import PLATEAU
 from simkit.hebb.models.mixture import non_learner
 from simkit.hebb.models.no_learning import BASELINE, TREND
 from simkit.hebb.reading.table import to_table
@@ -319,3 +320,22 @@ def test_awareness_intervals_cover_the_true_correlation(noise):
     found = coverage(design, truth, noise, 12)
     assert stats.binomtest(found["covered"], found["of"], 0.95, alternative="less").pvalue > 1e-3
     assert found["width"] < 1.3  # of a range of 2
+
+
+def test_blocks_that_overlap_in_part_are_refused():
+    with pytest.raises(InputError, match="overlap"):
+        dataclasses.replace(PLATEAU, blocks=(("onset", "slowness"), ("slowness", "plateau")))
+
+
+def test_the_paper_preset_on_the_command_line(command, tmp_path):
+    design = "--participants 30 --cycles 10 --fillers 2 --items 8"
+    assert command(f"simulate hebb {design} --preset paper -o a.nc")[0] == 0
+    assert simkit.load("a.nc").true_population.sel(parameter="item_correlation") == 0
+    assert command("fit a.nc --preset paper -o out")[0] == 0
+    run = json.loads((tmp_path / "out" / "run.json").read_text())
+    settings = run["settings"]
+    assert (settings["model"], settings["likelihood"], run["learning"]) == (
+        "mixture",
+        "binomial",
+        "yes",
+    )

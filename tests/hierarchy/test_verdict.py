@@ -87,3 +87,12 @@ def test_an_easier_list_is_named_and_so_is_a_late_start():
     assert "easier than the fillers from the start" in simkit.fit(trials).attrs["answer"]
     late = simkit.fit(trials.sel(cycle=slice(3, None))).attrs["answer"]
     assert "already ahead in cycle 3" in late
+
+
+def test_a_pilot_without_learners_is_named_in_a_study():
+    pilot = simkit.fit(simkit.simulate(SMALL, Truth(learner_share=0), seed=1))
+    study = simkit.Study(
+        kind="power", replications=2, truth={"pilot": pilot}, decision={"rule": "slopes"}
+    )
+    answer = simkit.run(study, workers=1, progress=False).attrs["answer"]
+    assert "The pilot does not show that anyone learns" in answer

@@ -8,6 +8,7 @@ import simkit
 from simkit import InputError, Study
 from simkit.hebb import Design, Truth
 from simkit.hebb.worlds import WORLDS
+from simkit.study import scoring
 from tests.support import prepared
 
 SMALL = {"participants": 30, "cycles": 10, "fillers": 2, "items": 8}
@@ -106,3 +107,11 @@ def test_the_rule_of_learning_has_a_twin_without_it():
 def test_what_cannot_be_run_is_refused(study, message):
     with pytest.raises(InputError, match=message):
         prepared(Study(**study))
+
+
+def test_what_a_world_shifts_has_no_true_value():
+    study = Study(kind="recovery", design=SMALL, truth={"world": ["as-assumed", "easier-list"]})
+    usual, easier = (scoring.true(job, [1]) for job in prepared(study).jobs)
+    unknown = {name for name, x in easier.items() if np.isnan(x).any()}
+    assert unknown == {"lead_mean", "lead_sd", "asymptote_accuracy"}
+    assert all(usual[name] == easier[name] for name in usual.keys() - unknown)

@@ -111,9 +111,11 @@ def _headlines(job: FitJob, records: xr.Dataset) -> pd.DataFrame:
 
 def _scores(job: FitJob, estimates: pd.DataFrame, claims: dict[str, Any]) -> list[dict[str, Any]]:
     false_claims = {k: x for k, x in claims.items() if k.startswith("false_claims")}
-    rows = []
+    rows: list[dict[str, Any]] = []
     for name, own in estimates.groupby("parameter", sort=False):
         scored = recovery.scored(own[own.converged])
+        if own.true.isna().all() and rows:  # the first row stays, for the false claims
+            continue
         if _is_at_edge(job, str(name).partition("[")[0], scored["true"]):
             scored |= metrics.mean("coverage", [])
         errors = {k: scored.pop(k) for k in ("rmse", "rmse_mcse")}
