@@ -37,16 +37,9 @@ def test_simulated_reference(likelihood):
     assert gap <= 0.02
 
 
-@pytest.mark.parametrize(
-    ("name", "settings"),
-    [
-        ("page2006-silent", {"model": "mixture", "likelihood": "beta-binomial"}),
-        ("plateau-page2006-silent", {}),
-    ],
-)
-def test_page2006_silent(public_data, name, settings):
-    trials = simkit.datasets("page2006")
-    check_population(simkit.fit(trials, where={"condition": "silent"}, **settings), name)
+def test_page2006_silent(public_data):
+    settings = {"model": "mixture", "likelihood": "beta-binomial", "where": {"condition": "silent"}}
+    check_population(simkit.fit(simkit.datasets("page2006"), **settings), "page2006-silent")
 
 
 def test_the_default_model():

@@ -150,6 +150,8 @@ def _findings(
     names = [cell_name(cell.axes).removeprefix("world = ") or "this world" for cell in cells]
     decided = [int(x.converged.sum()) for x in each]
     answer = f"{_on_claims(names, claims)} {_on_coverage(names, scores, decided)}"
+    if not all(job.analysis.gives_verdict(job.example()) for job in jobs):
+        answer += " As in simkit fit, claims of learning come from the default model, not yours."
 
     def describe(page: "Page") -> None:
         page.heading("Claims of learning")
