@@ -2,7 +2,7 @@
 
     python default_fit_speed.py FOLDER    # which holds the other version's package
 
-Both fit the same files, each in a process of its own, and each dataset in turn. Compilation is
+Both fit the same files under their own defaults, each in a process of its own, and each dataset in turn. Compilation is
 not counted. Half of the files come from `plateau`, and half from `mixture`.
 """
 
@@ -53,4 +53,5 @@ with (
                 rows.append({"data": model} | times)
 each = pd.DataFrame(rows)
 table = pd.concat([each, each.assign(data="both")]).groupby("data", sort=False).agg(["mean", "sem"])
-print(table.assign(ratio=table["ours", "mean"] / table["other", "mean"]).round(2))
+table["ratio", ""] = table["ours", "mean"] / table["other", "mean"]
+print(table.round(2))
