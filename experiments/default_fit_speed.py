@@ -2,8 +2,8 @@
 
     python default_fit_speed.py FOLDER    # which holds the other version's package
 
-Both fit the same files under their own defaults, each in a process of its own, and each dataset in turn. Compilation is
-not counted. Half of the files come from `plateau`, and half from `mixture`.
+Both fit the same files under their own defaults, each in a process of its own, and each dataset in
+turn. Compilation is not counted. Half of the files come from `plateau`, and half from `mixture`.
 """
 
 import os
