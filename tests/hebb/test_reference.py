@@ -6,8 +6,16 @@ import pandas as pd
 import pytest
 
 import simkit
+from simkit.hebb.reading.options import HebbReading
+from simkit.hebb.reading.table import read
 
 REFERENCE = Path(__file__).parents[1] / "reference"
+
+
+def fit_alone(source, reading=None, **settings):
+    """As a batch of one, which spares the second fit that a verdict would take."""
+    trials = read(source, HebbReading(**reading or {}))[""]
+    return simkit.fit(trials.expand_dims(replication=[1]), progress=False, **settings)
 
 
 def check_population(result, name):
@@ -26,7 +34,7 @@ def check_population(result, name):
 
 @pytest.mark.parametrize("likelihood", ["binomial", "beta-binomial"])
 def test_simulated_reference(likelihood):
-    result = simkit.fit(
+    result = fit_alone(
         REFERENCE / f"{likelihood}_trials.csv", preset="paper", likelihood=likelihood
     )
     check_population(result, likelihood)
@@ -38,8 +46,9 @@ def test_simulated_reference(likelihood):
 
 
 def test_page2006_silent(public_data):
-    settings = {"model": "mixture", "likelihood": "beta-binomial", "where": {"condition": "silent"}}
-    check_population(simkit.fit(simkit.datasets("page2006"), **settings), "page2006-silent")
+    trials, reading = simkit.datasets("page2006"), {"where": {"condition": "silent"}}
+    result = fit_alone(trials, reading, model="mixture", likelihood="beta-binomial")
+    check_population(result, "page2006-silent")
 
 
 def test_the_default_model():
