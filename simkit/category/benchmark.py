@@ -39,7 +39,7 @@ class Benchmark(ScoredKind):
         return _beyond_states
 
     def default_truth(self, paradigm: Paradigm) -> dict[str, Any]:
-        return {} if "pilot" in self.study.truth else {"learners": list(AGENTS)}
+        return {"learners": list(AGENTS)}
 
     def findings(
         self, cells: list[Cell], jobs: list[CategoryJob], records: list[xr.Dataset]

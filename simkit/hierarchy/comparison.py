@@ -11,7 +11,7 @@ import xarray as xr
 
 from simkit.base.errors import TooLittleData
 from simkit.experiment.analysis import Outcome, on_all, on_each
-from simkit.hierarchy.estimation import Fit, Selected, estimate
+from simkit.hierarchy.estimation import Fit, Selected, estimate, for_another_fit
 from simkit.hierarchy.model import Model
 from simkit.hierarchy.problem import log_constants
 from simkit.hierarchy.settings import BaseCompareSettings
@@ -53,14 +53,15 @@ def compare_models(
         return contest._replace(rows=rows)
 
     def scoring(model: Model, contests: list[Contest]) -> list[Outcome[Contest]]:
-        fits = estimate(task, model, settings, list(map(_to_fit, contests)))
+        inputs = [for_another_fit(one.trials, one.rng) for one in contests]
+        fits = estimate(task, model, settings, inputs)
         return [
             on_each(partial(with_fit, contest), [fit])[0]
             for contest, fit in zip(contests, fits, strict=True)
         ]
 
     def with_verdicts(contests: list[Contest]) -> list[Contest]:
-        lacking = [_to_fit(one) for one in contests if one.verdicts is None]
+        lacking = [for_another_fit(one.trials, one.rng) for one in contests if one.verdicts is None]
         found = iter(refereed(task, settings, lacking))
         return [one._replace(verdicts=one.verdicts or next(found)) for one in contests]
 
@@ -72,10 +73,6 @@ def compare_models(
     return on_each(
         lambda one: Comparison(one.trials, _table(settings, one), one.verdicts), contests
     )
-
-
-def _to_fit(contest: Contest) -> Selected:
-    return Selected(contest.trials, contest.rng.spawn(1)[0])
 
 
 def _opened(selected: Selected) -> Contest:

@@ -31,6 +31,11 @@ class Selected(NamedTuple):
     rng: np.random.Generator
 
 
+def for_another_fit(trials: xr.Dataset, rng: np.random.Generator) -> Selected:
+    """With a stream of its own, which leaves the numbers that `rng` gives as they were."""
+    return Selected(trials, rng.spawn(1)[0])
+
+
 @dataclass(frozen=True)
 class Setup:
     """All of a fit but its posterior."""

@@ -16,7 +16,7 @@ from simkit.experiment.simulator import Simulator
 from simkit.hierarchy import draws, report, summaries, verdict, wording
 from simkit.hierarchy.analysis import Modelling, observed_data
 from simkit.hierarchy.checks import prior_table
-from simkit.hierarchy.estimation import Fit, Selected, estimate
+from simkit.hierarchy.estimation import Fit, estimate, for_another_fit
 from simkit.hierarchy.likelihoods.empirical import Empirical
 from simkit.hierarchy.sensitivity import sensitivity_table
 from simkit.hierarchy.settings import BaseFitSettings
@@ -71,7 +71,7 @@ class Fitting(Modelling[FitSettingsT, Fit]):
             return verdict.verdicts_of(fit)
         if not refit or not self.task.referee:
             return None
-        selected = Selected(fit.trials, fit.rng.spawn(1)[0])
+        selected = for_another_fit(fit.trials, fit.rng)
         return verdict.refereed(self.task, self.settings, [selected])[0]
 
     def variants(self, trials: xr.Dataset) -> dict[str, dict[str, Any]]:

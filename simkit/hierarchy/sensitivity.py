@@ -9,7 +9,7 @@ from arviz_stats.base import array_stats
 from scipy.special import logsumexp, softmax
 
 from simkit.base.errors import TooLittleData
-from simkit.hierarchy.estimation import Fit, Selected, estimate
+from simkit.hierarchy.estimation import Fit, estimate, for_another_fit
 from simkit.hierarchy.parameters import Population, labelled
 from simkit.hierarchy.population import natural
 from simkit.hierarchy.settings import BaseFitSettings
@@ -33,7 +33,7 @@ def sensitivity_table(
 
     def refitted(changes: dict[str, Any]) -> Rows:
         other = settings.replace(**changes)
-        selected = Selected(fit.trials, fit.rng.spawn(1)[0])
+        selected = for_another_fit(fit.trials, fit.rng)
         (found,) = estimate(task, other.model, other, [selected])
         if isinstance(found, TooLittleData):
             return [{"method": "refitted", "converged": False}]

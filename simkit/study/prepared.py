@@ -89,7 +89,10 @@ def kind_of(study: Study, paradigm: Paradigm, folder: Path) -> Kind:
 
 def prepare(kind: Kind, paradigm: Paradigm, folder: Path) -> Prepared:
     study = kind.study
-    study = study.replace(truth=kind.default_truth(paradigm) | study.truth)
+    defaults = kind.default_truth(paradigm)
+    if "pilot" in study.truth:  # it says what makes the data
+        defaults.pop(paradigm.generator, None)
+    study = study.replace(truth=defaults | study.truth)
     settings: list[type[Settings]] = [
         *paradigm.rules,
         OwnRule,

@@ -4,7 +4,7 @@
     repeated list:  accuracy = logistic(baseline + trend x + bend arch(x) + lead)
 
 x runs from 0 in the first cycle to 1 in the last. The arch, 9 x (1 - x) / (1 + 3 x), is 0 at both
-ends and 1 a third of the way in. It lets practice be fast at first and level off, which would
+ends and 1 a third of the way in. It lets practice be fast at first and level off, which could
 otherwise pass for learning.
 """
 

@@ -85,7 +85,6 @@ class Shape:
 
     @classmethod
     def from_table(cls, table: pd.DataFrame) -> "Shape":
-        table = table.dropna(subset="weight")
         weights = {int(items): rows.weight.to_numpy() for items, rows in table.groupby("items")}
         correlation = float(table[CORRELATION.name].iloc[0])
         return cls(correlation, {items: np.log(own) for items, own in weights.items()})

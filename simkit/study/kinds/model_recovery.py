@@ -22,9 +22,7 @@ class ModelRecovery(ScoredKind):
     analysis = "compare"
 
     def default_truth(self, paradigm: Paradigm) -> dict[str, Any]:
-        """Each model that is compared makes data in turn, unless a pilot does."""
-        if "pilot" in self.study.truth:
-            return {}
+        """Each model that is compared makes data in turn."""
         field = paradigm.analyses[self.analysis].settings_kind.model_fields["models"]
         compared = self.study.analysis.get("models", field.get_default(call_default_factory=True))
         return {"model": list(compared) if isinstance(compared, tuple) else compared}

@@ -70,10 +70,11 @@ class Robustness(Kind):
         cells = prepared.cells
         everything = runner.collect(self.wanted(prepared))
         records, nulls = everything[: len(cells)], everything[len(cells) :]
-        refuse_all_failed(cells, list(map(status, records)))
-        found = _findings(cells, prepared.jobs, records, nulls)
-        found = with_failures(found, cells, list(map(_verdicts, nulls)), " without learning")
-        return with_failures(found, cells, list(map(_verdicts, records))), records
+        verdicts, null_verdicts = list(map(_verdicts, records)), list(map(_verdicts, nulls))
+        refuse_all_failed(cells, verdicts)
+        found = _findings(cells, prepared.jobs, records, verdicts, null_verdicts)
+        found = with_failures(found, cells, null_verdicts, " without learning")
+        return with_failures(found, cells, verdicts), records
 
 
 def with_verdict(job: FitJob, fit: Fit, experiment: Experiment) -> xr.Dataset:
@@ -92,15 +93,15 @@ def _verdicts(records: xr.Dataset) -> pd.DataFrame:
     return table.assign(converged=converged, learning=np.where(converged, records.learning, ""))
 
 
-def _claims(records: xr.Dataset, null: xr.Dataset) -> dict[str, Any]:
-    true, false = (_verdicts(x).query("converged").learning == "yes" for x in (records, null))
+def _claims(records: xr.Dataset, verdicts: pd.DataFrame, null: pd.DataFrame) -> dict[str, Any]:
+    true, false = (x.query("converged").learning == "yes" for x in (verdicts, null))
     lower, upper = metrics.wilson(false.sum(), len(false))
     return (
         metrics.proportion("false_claims", false)
         | {"lower": lower, "upper": upper}
         | metrics.proportion("learning_found", true)
         | counts(records)
-        | {"failed_under_null": null.sizes["replication"] - len(false)}
+        | {"failed_under_null": len(null) - len(false)}
     )
 
 
@@ -132,14 +133,18 @@ def _is_at_edge(job: FitJob, name: str, true: float) -> bool:
 
 
 def _findings(
-    cells: list[Cell], jobs: list[FitJob], records: list[xr.Dataset], nulls: list[xr.Dataset]
+    cells: list[Cell],
+    jobs: list[FitJob],
+    records: list[xr.Dataset],
+    verdicts: list[pd.DataFrame],
+    null_verdicts: list[pd.DataFrame],
 ) -> Findings:
-    claims = list(map(_claims, records, nulls))
+    claims = list(map(_claims, records, verdicts, null_verdicts))
     estimates = list(map(_headlines, jobs, records))
     scores = list(map(_scores, jobs, estimates, claims))
     each = [
-        _verdicts(one).assign(learning_under_null=_verdicts(null).learning)
-        for one, null in zip(records, nulls, strict=True)
+        one.assign(learning_under_null=null.learning)
+        for one, null in zip(verdicts, null_verdicts, strict=True)
     ]
     tables = {
         "summary": over_cells(cells, scores),
