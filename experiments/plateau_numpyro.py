@@ -16,7 +16,7 @@ import numpyro
 import numpyro.distributions as dist
 import pandas as pd
 from arviz_stats.base import array_stats
-from jax.nn import sigmoid
+from jax.nn import log_sigmoid, sigmoid
 from scipy import optimize, special, stats
 
 EFFECTS = ["baseline", "trend", "bend", "lead", "onset", "slowness", "plateau"]
@@ -58,50 +58,63 @@ def log_likelihood(tables, logit):
     return (low + (place - below) * (high - low)).sum(0)
 
 
-def model(fillers, repeated):
-    cycles, people, _ = fillers.shape
-    x = jnp.linspace(0, 1, cycles)[:, None]
-    share = numpyro.sample("learner_share", dist.Beta(1, 1))
-    mean = numpyro.sample("mean", dist.Normal(MEAN_LOCATION, MEAN_SCALE))
-    sd = numpyro.sample("sd", dist.HalfNormal(SD_SCALE))
-    baseline = numpyro.sample("baseline", dist.Normal(mean[0], sd[0]).expand([people]))
-    scores = numpyro.sample("scores", dist.Normal().expand([6, people]))
-    trend, bend, lead, onset, slowness, plateau = mean[1:, None] + sd[1:, None] * scores
-
+def observe(effects, share_logit, fillers, repeated):
+    """With the class summed out."""
+    baseline, trend, bend, lead, onset, slowness, plateau = effects
+    x = jnp.linspace(0, 1, len(fillers))[:, None]
     filler = baseline + trend * x + bend * 9 * x * (1 - x) / (1 + 3 * x)
     since = jnp.maximum(x - x[-2] * sigmoid(onset), 0)
     removed = (0.25 + 0.75 * sigmoid(plateau)) * (1 - 0.1 ** (since / (2 * sigmoid(slowness))))
     miss = jnp.maximum(sigmoid(-filler - lead) * (1 - removed), 1e-7)
-    learning = jnp.log(share) + log_likelihood(repeated, jnp.log1p(-miss) - jnp.log(miss))
-    flat = jnp.log1p(-share) + log_likelihood(repeated, filler + lead)
+    learning = log_sigmoid(share_logit) + log_likelihood(repeated, jnp.log1p(-miss) - jnp.log(miss))
+    flat = log_sigmoid(-share_logit) + log_likelihood(repeated, filler + lead)
     numpyro.factor(
         "trials", (log_likelihood(fillers, filler) + jnp.logaddexp(learning, flat)).sum()
     )
 
 
-def summary(draws):
+def model(fillers, repeated):
+    people = fillers.shape[1]
+    share = numpyro.sample("learner_share", dist.Beta(1, 1))
+    mean = numpyro.sample("mean", dist.Normal(MEAN_LOCATION, MEAN_SCALE))
+    sd = numpyro.sample("sd", dist.HalfNormal(SD_SCALE))
+    baseline = numpyro.sample("baseline", dist.Normal(mean[0], sd[0]).expand([people]))
+    scores = numpyro.sample("scores", dist.Normal().expand([6, people]))
+    others = mean[1:, None] + sd[1:, None] * scores
+    observe([baseline, *others], jnp.log(share / (1 - share)), fillers, repeated)
+
+
+def by_name(draws):
     chains = {"learner_share": draws["learner_share"]}
     for moment in ("mean", "sd"):
         chains |= {f"{name}_{moment}": draws[moment][..., i] for i, name in enumerate(EFFECTS)}
+    return chains
+
+
+def summary(chains):
     x = np.array(list(chains.values()), float)
     columns = {
         "mean": x.mean((1, 2)),
         "sd": x.std((1, 2)),
         "ess_bulk": array_stats.ess(x, method="bulk"),
         "rhat": array_stats.rhat(x),
+        "mean_mcse": array_stats.mcse(x, method="mean"),
+        "sd_mcse": array_stats.mcse(x, method="sd"),
     }
     return pd.DataFrame(columns, pd.Index(list(chains), name="parameter"))
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def command_line(description):
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("trials")
     parser.add_argument("weights")
     parser.add_argument("-o", "--output", required=True)
     parser.add_argument("--draws", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    table, trials = score_table(pd.read_csv(options.weights)), pd.read_csv(options.trials)
+    return parser.parse_args()
+
+
+def sample(options, model, arguments, by_name):
     run = numpyro.infer.MCMC(
         numpyro.infer.NUTS(model),
         num_warmup=1000,
@@ -111,8 +124,8 @@ if __name__ == "__main__":
         progress_bar=False,
     )
     start = time.process_time()
-    run.run(jax.random.key(options.seed), *(summed_tables(trials, table, k) for k in (0, 1)))
-    found = summary(run.get_samples(group_by_chain=True))
+    run.run(jax.random.key(options.seed), *arguments)
+    found = summary(by_name(run.get_samples(group_by_chain=True)))
     found.to_csv(options.output, float_format="%.5g")
     divergences = int(run.get_extra_fields()["diverging"].sum())
     seconds = time.process_time() - start
@@ -121,3 +134,9 @@ if __name__ == "__main__":
             {"min_ess": found.ess_bulk.min(), "seconds": seconds, "divergences": divergences}
         )
     )
+
+
+if __name__ == "__main__":
+    options = command_line(__doc__)
+    table, trials = score_table(pd.read_csv(options.weights)), pd.read_csv(options.trials)
+    sample(options, model, [summed_tables(trials, table, k) for k in (0, 1)], by_name)

@@ -50,3 +50,10 @@ def weighted_pmf(weights, p, correlation):
         return each / each.sum()
 
     return at(optimize.brentq(lambda centre: at(centre) @ scores / scores[-1] - p, -25, 25))
+
+
+def chance_of_learning(share_logit, consistency, quantile):
+    """For a person at this quantile of the bridge distribution (Wang & Louis 2003)."""
+    phi = np.sqrt(1 - consistency)
+    bridge = np.log(np.sin(phi * np.pi * quantile) / np.sin(phi * np.pi * (1 - quantile)))
+    return expit((share_logit + bridge) / phi)

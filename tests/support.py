@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from simkit import paradigms
+from simkit.experiment.layout import Layout
 from simkit.hebb.task import TASK
 from simkit.hierarchy import problem
 from simkit.hierarchy.likelihoods import BETA_BINOMIAL, BINOMIAL
+from simkit.hierarchy.structure import Structure
 from simkit.study.prepared import kind_of, prepare
 
 
@@ -19,8 +19,6 @@ def prepared(study, folder=Path()):
 def hebb_problem(model, trials, scale, *, correlated):
     """As the samplers take it: one group, and the default priors."""
     likelihood = (BETA_BINOMIAL if correlated else BINOMIAL).for_lists(trials["items"].max())
-    groups = np.ones((1, trials.sizes["participant"]))
-    parameters = model.parameters(likelihood)
-    return problem.build(
-        TASK, model, likelihood, trials, scale=scale, groups=groups, parameters=parameters
-    )
+    structure = Structure(model, Layout())
+    parameters = structure.parameters(likelihood)
+    return problem.build(TASK, structure, likelihood, trials, scale=scale, parameters=parameters)

@@ -111,3 +111,26 @@ def forms_of(field: FieldInfo) -> list[Any]:
 
 def takes_list(field: FieldInfo) -> bool:
     return any(get_origin(form) in (list, tuple) for form in forms_of(field))
+
+
+def takes_one_at_a_time(field: FieldInfo) -> bool:
+    """Whether its option is given once for each value, which keeps `--group a FILE` plain."""
+    return takes_list(field) and str in forms_of(field)
+
+
+def nested(flat: Any) -> Any:
+    """Dotted names, as the command line gives them, as tables within tables."""
+    if not isinstance(flat, Mapping):
+        return flat
+    found: dict[str, Any] = {}
+    for name, value in flat.items():
+        *path, last = [name] if isinstance(value, Mapping) else str(name).split(".")
+        table = found
+        for part in path:
+            table = table.setdefault(part, {})
+            if not isinstance(table, dict):
+                raise InputError(f"{part} cannot be both a value and a table, as in {name}.")
+        if last in table:
+            raise InputError(f"{name} cannot be both a value and a table.")
+        table[last] = value
+    return found

@@ -19,7 +19,7 @@ from simkit.category.pipeline import Pipeline
 from simkit.category.settings import Coefficient, Period
 from simkit.experiment.analysis import Experiment
 from simkit.study.job import AnyJob, Scorer
-from simkit.study.rules.base import Contrast, Level, Rule, check_contrast, decided
+from simkit.study.rules.base import Contrast, Level, Rule, decided
 from simkit.tables.table import levels
 
 
@@ -30,7 +30,7 @@ class GroupRule(Rule):
     alpha: Level = 0.05
 
     def check(self, job: CategoryJob) -> None:
-        check_contrast(self.contrast, self._levels(job)[self._factor(job)])
+        _check_contrast(self.contrast, self._levels(job)[self._factor(job)])
         if (
             job.analysis.settings.groups is not None
             and self._factor(job) not in job.analysis.settings.groups
@@ -213,3 +213,9 @@ def _true_accuracy(job: CategoryJob, run: Pipeline, experiment: Experiment) -> x
 
 
 RULES = (MannWhitney, LearnerRate, EarlyDetection)
+
+
+def _check_contrast(contrast: list[str] | None, levels: list[str]) -> None:
+    if contrast and (contrast[0] == contrast[1] or not set(contrast) <= set(levels)):
+        known = ", ".join(filter(None, levels)) or "none; add [truth.groups.NAME]"
+        raise InputError(f"decision.contrast must name two different groups. There are: {known}.")

@@ -3,12 +3,13 @@
 import contextlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import simkit
 from simkit import paradigms
 from simkit.base.errors import InputError
+from simkit.base.settings import nested
 from simkit.cli import parser
 
 BAD_INPUT, UNRELIABLE, INTERRUPTED = 2, 3, 130
@@ -48,21 +49,32 @@ def _simulate(
     paradigm: str, output: str, truth: dict[str, str] | None = None, **design: Any
 ) -> int:
     values: dict[str, Any] = {"preset": design.pop("preset")} if "preset" in design else {}
-    for name, text in (truth or {}).items():
-        group, _, name = name.rpartition(".")
-        if name == "groups":
-            raise InputError("Name a group with its value, as in --truth GROUP.NAME=0.8.")
-        target = values.setdefault("groups", {}).setdefault(group, {}) if group else values
-        target[name] = text
-        with contextlib.suppress(ValueError):
-            target[name] = float(text)
-    common = {name: design.pop(name) for name in ("seed", "replications") if name in design}
     found = paradigms.find(paradigm)
+    values |= _truth(truth or {}, found.truth.model_fields)
+    common = {name: design.pop(name) for name in ("seed", "replications") if name in design}
     trials = simkit.simulate(
         found.design(**design), found.truth(**values), output=output, paradigm=found, **common
     )
-    _say(f"Wrote the trials of {trials.sizes['participant']:,} people to {output}.")
+    _say(f"Wrote the trials of {len(set(trials.participant.values)):,} people to {output}.")
     return 0
+
+
+def _truth(pairs: dict[str, str], tables: Collection[str]) -> dict[str, Any]:
+    """A dotted name that begins with none of the truth's `tables` is that of a group's value."""
+    values: dict[str, Any] = dict(pairs)
+    groups: dict[str, Any] = {}
+    for name, text in pairs.items():
+        with contextlib.suppress(ValueError):
+            values[name] = float(text)
+        group, _, last = name.rpartition(".")
+        if last == "groups":
+            raise InputError("Name a group with its value, as in --truth GROUP.NAME=0.8.")
+        if group and group.partition(".")[0] not in tables:
+            groups.setdefault(group, {})[last] = values.pop(name)
+    values = nested(values)
+    for group, own in groups.items():
+        values.setdefault("groups", {}).setdefault(group, {}).update(own)
+    return values
 
 
 def _datasets(name: str | None = None, output: str | None = None) -> int:

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, Literal, get_args, get_origin
 
-from simkit.base.settings import Settings, flag, forms_of, takes_list
+from simkit.base.settings import Settings, flag, forms_of, takes_list, takes_one_at_a_time
 
 
 class Pairs(argparse.Action):
@@ -29,6 +29,8 @@ def add_settings(parser: argparse.ArgumentParser, title: str, *kinds: type[Setti
             options = {"action": "store_true"}
         elif dict in origins:
             options = {"action": Pairs, "metavar": "A=B"}
+        elif takes_one_at_a_time(field):
+            options["action"] = "append"
         elif takes_list(field):
             options |= {"nargs": "+", "action": "extend"}
         elif Literal in origins:

@@ -61,7 +61,8 @@ def _add_simulate(commands: Any, known: dict[str, Paradigm]) -> None:
             "--truth",
             action=Pairs,
             metavar="A=B",
-            help="a true value, as NAME=0.5; for one group, GROUP.NAME=0.8",
+            help="a true value, as NAME=0.5; for one group, GROUP.NAME=0.8; or any key of a "
+            "study's [truth], as in conditions.silent.NAME=4",
         )
         if paradigm.presets:
             simulate.add_argument("--preset", choices=paradigm.presets, help="a published model")
@@ -79,7 +80,7 @@ def _add_analysis(commands: Any, name: str, text: str, paradigm: Paradigm) -> No
     )
     if paradigm.reads_levels:
         command.add_argument(
-            "--by", metavar="COLUMN", help="a within-person condition: analyse each level apart"
+            "--by", metavar="COLUMN", help="a condition whose levels are to be analysed apart"
         )
     _seed(command)
     _workers(command)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -35,7 +35,11 @@ class BaseDesign(Settings):
     @property
     @abstractmethod
     def trials_each(self) -> int:
-        """Of one person."""
+        """Of one session."""
+
+    def whole(self) -> Self:
+        """With equal groups, and nothing lost."""
+        return self.replace(allocation={}, missing=0, dropout=0)
 
     def last_completed(self, steps: int, uniform: Callable[[str], np.ndarray]) -> np.ndarray:
         """Each person's last cycle or trial. `uniform(purpose)` gives a number for each of them."""

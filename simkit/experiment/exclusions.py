@@ -8,6 +8,7 @@ import xarray as xr
 from simkit.base.errors import InputError
 from simkit.base.settings import Settings
 from simkit.base.user_code import load_function, reporting
+from simkit.experiment.episodes import unit_of
 
 Rules = TypeVar("Rules", bound=Settings)
 
@@ -20,13 +21,15 @@ def with_loaded_rule(settings: Rules) -> Rules:
 
 def excluded_by(rule: object, trials: xr.Dataset) -> np.ndarray:
     """Whom the rule leaves out. It never sees the truth of a simulation."""
-    people = trials.sizes["participant"]
+    people = trials.sizes[unit_of(trials)]
     if rule is None:
         return np.zeros(people, bool)
     with reporting("The exclude function"):
         out = np.asarray(load_function(rule, "exclude")(observable(trials)))
     if out.shape != (people,) or out.dtype != bool:
-        raise InputError("The exclude function must return one true or false for each participant.")
+        raise InputError(
+            f"The exclude function must return one true or false for each {unit_of(trials)}."
+        )
     return out
 
 

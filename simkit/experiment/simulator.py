@@ -12,6 +12,7 @@ import xarray as xr
 from simkit.base.errors import InputError
 from simkit.base.limits import MAX_SIMULATED_TRIALS
 from simkit.experiment.design import BaseDesign
+from simkit.experiment.layout import BETWEEN, Factor, Layout
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Simulator(ABC):
 
     @abstractmethod
     def without_effect(self, like: str | None) -> Self:
-        """With every group like the group `like`; or, without one, with nothing to find at all."""
+        """With all levels of a factor like its level `like`; or with nothing to find at all."""
 
     def extrapolations(self) -> list[str]:
         """Where the design goes beyond what its truth was stated for."""
@@ -54,9 +55,18 @@ class Simulator(ABC):
         return sum(self.sizes.values())
 
     @property
+    def trials_each(self) -> int:
+        """Of one person."""
+        return self.design.trials_each
+
+    @property
+    def layout(self) -> Layout:
+        return Layout((Factor("group", BETWEEN, tuple(self.groups)),))
+
+    @property
     def footprint(self) -> int:
         """The memory that one replication takes, counted in trials."""
-        return self.people * self.design.trials_each
+        return self.people * self.trials_each
 
     def sized(self, per_group: int) -> Self:
         design = self.design.replace(participants=None, participants_per_group=per_group)
@@ -65,8 +75,7 @@ class Simulator(ABC):
     @cached_property
     def example(self) -> xr.Dataset:
         """The smallest whole experiment, which shows an analysis what its trials will be like."""
-        design = self.sized(1).design.replace(allocation={}, missing=0, dropout=0)
-        smallest = dataclasses.replace(self, design=design)
+        smallest = dataclasses.replace(self, design=self.sized(1).design.whole())
         return smallest.simulate([1], seed=0).isel(replication=0, drop=True)
 
     def numbers_of(self, replications: int | Sequence[int]) -> list[int]:

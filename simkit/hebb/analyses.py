@@ -9,6 +9,7 @@ import xarray as xr
 
 from simkit.base.errors import InputError
 from simkit.experiment.analysis import Result
+from simkit.experiment.episodes import layout_of
 from simkit.experiment.simulator import Simulator
 from simkit.hebb import checks, methods, wording
 from simkit.hebb.awareness import awareness_table
@@ -84,6 +85,7 @@ class HebbComparing(HebbModelling[CompareSettings, Comparison], Comparing[Compar
 class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
     settings_kind = FitSettings
     wording_only = ("group", "begun_by")
+    of_units = wording.OF_UNITS
 
     @property
     def asked_begun_by(self) -> list[int]:
@@ -100,6 +102,11 @@ class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
         first, last = self.steps(trials)[[0, -1]]
         if not all(first <= cycle <= last for cycle in self.asked_begun_by):
             raise InputError(f"begun_by must lie within the cycles, {first} to {last}.")
+        if self.settings.awareness and layout_of(trials).has_episodes:
+            raise InputError(
+                "--awareness needs one episode for each person. Analyse the conditions apart for "
+                "that, with --by or --where."
+            )
         return super().applied(trials)
 
     def planned_for(self, simulator: Simulator) -> Self:
@@ -114,7 +121,8 @@ class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
             filler_accuracy=accuracy, near_ceiling=accuracy > checks.NEAR_CEILING
         )
         # Every model's table begins alike, though some have no onset.
-        first = ["p_learner", "onset_cycle", *people.filter(regex="^onset_cycle_")]
+        whose = people.columns[: people.columns.get_loc("p_learner") + 1]
+        first = [*whose, "onset_cycle", *people.filter(regex="^onset_cycle_")]
         return people.reindex(columns=[*first, *(name for name in people if name not in first)])
 
     def more_tables(self, fit: Fit, *, in_batch: bool) -> dict[str, xr.Dataset]:
@@ -134,8 +142,7 @@ class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
     def findings(self, rows: Mapping[str, Mapping[str, float]]) -> list[str]:
         return wording.findings(rows)
 
-    def describe(self, page: "Page", tree: xr.DataTree) -> None:
+    def describe_detail(self, page: "Page", tree: xr.DataTree) -> None:
         from simkit.hebb.report import describe_fit  # only a report waits for matplotlib
 
-        self.describe_verdict(page, tree)
         describe_fit(page, tree)

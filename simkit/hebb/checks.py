@@ -3,19 +3,29 @@
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from scipy import stats
 
+from simkit.experiment.episodes import unit_of
 from simkit.hebb.model import Model, by_list
+from simkit.hebb.reading.dataset import counted_once, holders
 from simkit.hierarchy.estimation import Fit
 from simkit.hierarchy.likelihoods.base import simulated_scores
-from simkit.hierarchy.simulator import draw_people, noise_from
+from simkit.hierarchy.people import draw_people, noise_from
 from simkit.hierarchy.summaries import INTERVAL
 
 NEAR_CEILING = 0.85  # on the fillers, above which a learner has little room to show it
 DRAWS = 200
 MAX_BINS = 21
 SIDES = np.array(["filler", "repeated"], object)
+STATISTICS = {
+    "curve": ("cycle", "side"),
+    "scores": ("score", "side"),
+    "cell_curves": ("cell", "cycle", "side"),
+}
+
+Statistics = dict[str, np.ndarray]
 
 
 def by_side(correct: np.ndarray, items: np.ndarray, over: int | tuple[()] = ()) -> np.ndarray:
@@ -29,80 +39,94 @@ def by_side(correct: np.ndarray, items: np.ndarray, over: int | tuple[()] = ()) 
 
 
 def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
-    """Each person's fitted curve, and the data beside draws from the posterior and the prior."""
-    model, cycles, observed = fit.model, fit.trials.cycle.values, fit.trials.correct.values
+    """Each episode's fitted curve, and the data beside draws from the posterior and the prior."""
+    model, cycles, episodes = fit.model, fit.trials.cycle.values, fit.episodes
     assert isinstance(model, Model)
+    observed = fit.trials.correct.values
     seen = np.isfinite(observed)
+    distinct = np.isfinite(counted_once(fit.trials).correct.values)
+    holder = holders(episodes, len(cycles))
     items = np.where(seen, fit.trials["items"].values, 0).astype(int)
     bins = min(items.max() + 1, MAX_BINS)
-    group = np.asarray(fit.problem.groups).argmax(0)[: fit.people]
-    fitted = np.zeros((fit.people, len(cycles), 2))
+    fitted = np.zeros((episodes.size, len(cycles), 2))
+    cells = (
+        [episodes.cell == cell for cell in range(len(fit.groups))] if len(fit.groups) > 1 else []
+    )
 
-    def statistics(correct: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def statistics(correct: np.ndarray) -> Statistics:
+        correct = np.where(seen, correct, np.nan)
         score = np.round(np.nan_to_num(correct) / np.maximum(items, 1) * (bins - 1)).astype(int)
-        counts = [np.bincount(score[..., k][seen[..., k]], minlength=bins) for k in (slice(-1), -1)]
-        return by_side(np.where(seen, correct, np.nan), items, 0), (
-            counts / np.sum(counts, 1)[:, None]
-        ).T
+        counts = [
+            np.bincount(score[..., k][distinct[..., k]], minlength=bins) for k in (slice(-1), -1)
+        ]
+        return {
+            "curve": by_side(correct, items, 0),
+            "scores": (counts / np.sum(counts, 1)[:, None]).T,
+            "cell_curves": np.array([by_side(correct[own], items[own], 0) for own in cells]),
+        }
 
-    def simulated(
-        accuracy: np.ndarray, shared: dict[str, np.ndarray]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        each_list = by_list(accuracy, items.shape[-1])
-        return statistics(simulated_scores(fit.likelihood, each_list, items, shared, rng))
+    def simulated(accuracy: np.ndarray, shared: dict[str, np.ndarray]) -> Statistics:
+        scores = simulated_scores(
+            fit.likelihood, by_list(accuracy, items.shape[-1]), items, shared, rng
+        )
+        scores[..., :-1] = scores[holder, np.arange(len(cycles)), :-1]
+        return statistics(scores)
 
-    def from_posterior() -> Iterable[tuple[np.ndarray, np.ndarray]]:
+    def from_posterior() -> Iterable[Statistics]:
         for draw in rng.choice(len(fit.member), DRAWS, replace=False):
             effects = {name: x[draw] for name, x in fit.effects.items()}
             accuracy = model.accuracy(effects, fit.member[draw], cycles, fit.scale)
             fitted[:] += accuracy / DRAWS
             yield simulated(accuracy, {name: x[draw] for name, x in fit.kept_population.items()})
 
-    def from_prior() -> Iterable[tuple[np.ndarray, np.ndarray]]:
+    def from_prior() -> Iterable[Statistics]:
+        structure = fit.structure
         drawn = {
             name: fit.parameters[name].prior.distribution.rvs(
                 (DRAWS, x.shape[-1]), random_state=rng
             )
-            for name, x in fit.kept_population.items()
+            for name, x in structure.free(fit.kept_population).items()
         }
+        drawn |= {term.parameter: term.from_free(drawn[term.parameter]) for term in structure.terms}
+        columns = structure.columns(episodes)
         for draw in range(DRAWS):
             population = {name: x[draw] * np.ones(len(fit.groups)) for name, x in drawn.items()}
-            people = draw_people(model, population, group, noise_from(rng, fit.people))
+            people = draw_people(
+                structure, population, episodes, columns, noise_from(rng, episodes)
+            )
             yield simulated(
                 model.accuracy(people.effects, people.member, cycles, fit.scale), people.shared
             )
 
-    curve, histogram = statistics(observed)
+    unit = unit_of(fit.trials)
     checks = xr.Dataset(
-        {
-            "observed_curve": (("cycle", "side"), curve),
-            "observed_scores": (("score", "side"), histogram),
-        },
-        {
+        coords={
             "cycle": cycles,
             "side": SIDES,
             "score": np.linspace(0, 1, bins),
             "quantile": [INTERVAL[0], 0.5, INTERVAL[1]],
-        },
+            unit: fit.trials[unit].values,
+        }
+        | ({"cell": np.array(fit.groups, object)} if cells else {})
     )
-    for source, experiments in (("posterior", from_posterior()), ("prior", from_prior())):
-        curves, histograms = (
-            np.quantile(x, checks["quantile"].values, axis=0)
-            for x in zip(*experiments, strict=True)
-        )
-        checks[f"{source}_curve"] = (("quantile", "cycle", "side"), curves)
-        checks[f"{source}_scores"] = (("quantile", "score", "side"), histograms)
-    checks["fitted"] = (("participant", "cycle", "side"), fitted)
-    lead = first_cycle_lead(fit.trials)
+    found = statistics(observed)
+    experiments = {"posterior": list(from_posterior()), "prior": list(from_prior())}
+    for name, dims in (x for x in STATISTICS.items() if found[x[0]].size):
+        checks[f"observed_{name}"] = (dims, found[name])
+        for source, each in experiments.items():
+            limits = np.quantile([one[name] for one in each], checks["quantile"].values, axis=0)
+            checks[f"{source}_{name}"] = (("quantile", *dims), limits)
+    checks["fitted"] = ((unit, "cycle", "side"), fitted)
+    lead = first_cycle_lead(fit.trials, episodes.person)
     return checks.assign(
         {f"first_cycle_lead{end}": x for end, x in zip(("", "_lower", "_upper"), lead, strict=True)}
-    ).assign_coords(participant=fit.trials.participant.values)
+    )
 
 
-def first_cycle_lead(trials: xr.Dataset) -> tuple[float, float, float]:
+def first_cycle_lead(trials: xr.Dataset, person: np.ndarray) -> tuple[float, float, float]:
     """The repeated list's advantage before it has been repeated, with a 95% t interval."""
     accuracy = by_side(trials.correct.values[:, 0], trials["items"].values[:, 0])
-    lead = np.diff(accuracy)[np.isfinite(accuracy).all(-1), 0].astype(float)
+    lead = pd.Series(np.diff(accuracy)[:, 0], dtype=float).groupby(person).mean().dropna()
     if len(lead) < 2:
         return np.nan, np.nan, np.nan
     margin = stats.t.ppf(INTERVAL[1], len(lead) - 1) * lead.std(ddof=1) / np.sqrt(len(lead))

@@ -33,6 +33,10 @@ class Model(general.Model):
         return tuple(e.name for e in self.all_effects if isinstance(e, Effect) and e.repeated_only)
 
     @property
+    def of_session(self) -> tuple[str, ...]:
+        return tuple(e.name for e in self.effects if e.name not in self.repeated_only)
+
+    @property
     def headlines(self) -> list[str]:
         return [
             name for name in super().headlines if name != "baseline_accuracy" or not self.learns

@@ -10,6 +10,7 @@ from simkit.hebb.design import Design
 from simkit.hebb.reading.options import HebbReading
 from simkit.hebb.settings import PRESETS, CompareSettings, FitSettings, Selection
 from simkit.hierarchy.settings import COMPARISON_TABLES, FIT_TABLES
+from simkit.report.text import flattened
 from simkit.study.hierarchical_paradigm import HierarchicalParadigm
 from simkit.study.paradigm import Command
 
@@ -93,10 +94,10 @@ class Hebb(HierarchicalParadigm):
         awareness = None
         if isinstance(settings, FitSettings) and settings.awareness:
             awareness = Awareness(settings.awareness, is_cycle=settings.awareness_is == "cycle")
-        return read(source, reading, settings.group, awareness, by)
+        return read(source, reading, settings.roles, awareness, by)
 
     def to_table(self, trials: "xr.Dataset") -> "pd.DataFrame":
-        from simkit.hebb.reading.table import to_table
+        from simkit.hebb.reading.dataset import to_table
 
         return to_table(trials)
 
@@ -106,7 +107,11 @@ class Hebb(HierarchicalParadigm):
         return what_was_read(trials)
 
     def check_grid(self, cells: Sequence["Cell"], kind: "Kind") -> None:
-        varies = len({str(cell.design.get("cycles")) for cell in cells}) > 1
+        lengths = {
+            str([x for k, x in flattened(cell.design).items() if k.endswith("cycles")])
+            for cell in cells
+        }
+        varies = len(lengths) > 1
         if varies and kind.truth_is_stated and not {"cycles", "pilot"} & cells[0].truth.keys():
             raise InputError(
                 "The design varies cycles, so the truth needs `cycles` too: the length of "

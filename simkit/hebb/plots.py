@@ -8,8 +8,10 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from simkit.experiment.episodes import unit_of
 from simkit.hebb.checks import by_side
 from simkit.hierarchy.plots import comparison as comparison
+from simkit.hierarchy.plots import differences as differences
 from simkit.hierarchy.plots import sensitivity as sensitivity
 from simkit.report.figures import BLUE, GREY, ORANGE, plot
 
@@ -43,7 +45,7 @@ def people(result: xr.DataTree, ax: Axes, which: slice = slice(None)) -> None:
         curves = np.stack([x, bottom[:, None] + fitted[..., side]], -1)
         ax.add_collection(LineCollection(list(curves), colors=colour, linewidths=1.2))
     for a, b, i in zip(left, bottom, order, strict=True):
-        name = str(person["participant"].values[i])[:16]
+        name = str(person[unit_of(person)].values[i])[:16]
         ax.text(a, b + 1.07, f"{name}  p = {person['p_learner'].values[i]:.2f}", size=7)
     columns, rows = np.unique(left), np.unique(bottom)
     ax.set_xticks(
@@ -63,19 +65,28 @@ def people(result: xr.DataTree, ax: Axes, which: slice = slice(None)) -> None:
 @plot
 def curves(result: xr.DataTree, ax: Axes, source: str = "posterior") -> None:
     """Mean accuracy by cycle, against the 95% range that the posterior or the prior predicts."""
-    _predicted(result, ax, source, "curve", "cycle")
+    _predicted(result["checks"].to_dataset(), ax, source, "curve", "cycle")
+    ax.set(xlabel="Cycle", ylabel="Accuracy")
+
+
+@plot
+def cell_curves(result: xr.DataTree, ax: Axes, cell: str) -> None:
+    """The same for one group or condition, such as "old, silent", and the posterior alone."""
+    _predicted(
+        result["checks"].to_dataset().sel(cell=cell), ax, "posterior", "cell_curves", "cycle"
+    )
+    ax.set_title(cell[:24], loc="left")
     ax.set(xlabel="Cycle", ylabel="Accuracy")
 
 
 @plot
 def scores(result: xr.DataTree, ax: Axes, source: str = "posterior") -> None:
     """How often each score occurs, against the 95% range of the posterior or the prior."""
-    _predicted(result, ax, source, "scores", "score")
+    _predicted(result["checks"].to_dataset(), ax, source, "scores", "score")
     ax.set(xlabel="Proportion of the list correct", ylabel="Share of trials")
 
 
-def _predicted(result: xr.DataTree, ax: Axes, source: str, statistic: str, dim: str) -> None:
-    checks = result["checks"].to_dataset()
+def _predicted(checks: xr.Dataset, ax: Axes, source: str, statistic: str, dim: str) -> None:
     for side, (label, colour, marker) in enumerate(SIDES):
         lower, _, upper = checks[f"{source}_{statistic}"].values[..., side]
         ax.fill_between(checks[dim].values, lower, upper, color=colour, alpha=0.22, linewidth=0)

@@ -17,15 +17,10 @@ from simkit.results.display import table
 PEOPLE_PER_FIGURE = 60
 MAX_PEOPLE_FIGURES = 10
 MAX_NAMED = 30
-OF_UNITS = (
-    "The median person, with 95% intervals. Mastery is 90% of the way from baseline to asymptote; "
-    "errors_removed is the share of their errors that a learner gets rid of; begun_by_k is the "
-    "share of all people whose learning has begun by cycle k."
-)
 
 
 def describe_fit(page: Page, tree: xr.DataTree) -> None:
-    general.population(page, tree, OF_UNITS)
+    """What follows the population and its differences."""
     if "awareness" in tree.children:
         page.table(table(tree, "awareness"), "Awareness against learning, with 95% intervals.")
     page.heading("Checks")
@@ -56,6 +51,15 @@ def _predictions(page: Page, tree: xr.DataTree) -> None:
         "prior's, that the priors do not suit this task."
     )
     page.figure("predictive", caption, *panels, size=(8, 5.6), columns=2)
+    if "cell" in tree["checks"].dims:
+        cells = tree["checks"].coords["cell"].values
+        page.figure(
+            "cells",
+            "The same in each cell, against the posterior.",
+            *(partial(plots.cell_curves, tree, cell=cell) for cell in cells),
+            size=(8, 2.6 * math.ceil(len(cells) / 2)),
+            columns=2,
+        )
     people = table(tree, "participants")
     if ((people.p_learner > 0.5) & people.onset_cycle.notna()).any():
         caption = (
@@ -85,7 +89,7 @@ def _first_cycle(page: Page, checks: xr.Dataset, *, has_lead: bool) -> None:
 
 
 def _ceiling(page: Page, people: pd.DataFrame) -> None:
-    high = list(people.participant[people.near_ceiling.astype(bool)])
+    high = list(people.participant[people.near_ceiling.astype(bool)].unique())
     named = high if len(high) <= MAX_NAMED else [*high[:MAX_NAMED], "..."]
     who = f"{count(len(high), 'person', 'people')} ({', '.join(named)})" if high else "nobody"
     page.text(
@@ -104,9 +108,13 @@ def _people(page: Page, tree: xr.DataTree) -> None:
         panel = partial(plots.people, tree, which=which)
         page.figure(f"people-{part + 1}", caption, panel, size=(8, 0.9 + 1.05 * rows))
     if figures > MAX_PEOPLE_FIGURES:
-        page.text(f"The first {MAX_PEOPLE_FIGURES * PEOPLE_PER_FIGURE} people are drawn.")
+        page.text(
+            f"The first {MAX_PEOPLE_FIGURES * PEOPLE_PER_FIGURE} rows of participants.csv are "
+            "drawn."
+        )
     of_learning = people.filter(regex="^(onset_cycle|cycles_to|gain_per)")
-    shown = ["participant", "group", "p_learner", *of_learning, "filler_accuracy"]
+    whose = ["episode"] if "episode" in people else ["participant", "group"]
+    shown = [*whose, "p_learner", *of_learning, "filler_accuracy"]
     page.table(people.filter(shown), general.OF_PEOPLE)
 
 

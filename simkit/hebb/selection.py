@@ -7,6 +7,8 @@ import xarray as xr
 
 from simkit.base.errors import InputError
 from simkit.experiment.analysis import Experiment, Result
+from simkit.experiment.episodes import episodes_of, layout_of
+from simkit.experiment.layout import LIST
 from simkit.experiment.simulator import Simulator
 from simkit.hebb.settings import Selection
 from simkit.hierarchy.analysis import Selecting
@@ -44,7 +46,9 @@ class HebbSelecting(Selecting[AnySelection, Result]):
         return f"In this sham analysis, {answer[0].lower()}{answer[1:]}"
 
     def planned_for(self, simulator: Simulator) -> Self:
-        if self.settings.sham and simulator.example.sizes["list"] < 3:
+        if self.settings.sham and simulator.example.sizes["list"] < 2 + simulator.layout.count(
+            LIST
+        ):
             raise InputError("analysis.sham needs two fillers: one to stand in, and one to stay.")
         return super().planned_for(simulator)
 
@@ -57,14 +61,19 @@ def filler_accuracy(trials: xr.Dataset) -> np.ndarray:
 
 
 def with_sham(trials: xr.Dataset, rng: np.random.Generator) -> xr.Dataset:
-    """In each cycle one filler, drawn at random, moves into the repeated list's place."""
-    correct = trials.correct.values[..., :-1]
-    seen = np.isfinite(correct)
-    if seen.sum(-1).max() < 2:
-        raise InputError("--sham needs two fillers in a cycle: one to stand in, and one to stay.")
-    order = np.argsort(np.where(seen, rng.uniform(size=seen.shape), -1), -1)
+    """In each cycle a filler, drawn at random, moves into the place of each repeated list."""
+    seen = np.isfinite(trials.correct.values[..., :-1])
+    episodes, lists = episodes_of(trials), layout_of(trials).count(LIST)
+    if seen.sum(-1).max() <= lists:
+        raise InputError(
+            "--sham needs two fillers in a cycle: one to stand in, and one to stay. Each further "
+            "repeated list takes one more."
+        )
+    order = np.argsort(np.where(seen, rng.uniform(size=seen.shape)[episodes.session], -1), -1)
+    stand_in = np.take_along_axis(order, -1 - (episodes.cell % lists)[:, None, None], -1)
+    order = np.concatenate([order[..., :-lists], stand_in], -1)
     moved = {
         name: (trials[name].dims, np.take_along_axis(trials[name].values[..., :-1], order, -1))
         for name in ("correct", "items")
     }
-    return trials.isel(list=slice(1, None)).assign(moved)
+    return trials.isel(list=slice(lists, None)).assign(moved)

@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy import linalg
 
 from simkit.base.errors import TooLittleData
 from simkit.experiment.analysis import Experiment, Outcome, on_each
+from simkit.experiment.episodes import episodes_of, layout_of
+from simkit.experiment.layout import BETWEEN
 from simkit.hebb import methods
 from simkit.hebb.checks import by_side
 from simkit.hebb.selection import HebbSelecting
 from simkit.hebb.settings import Selection
-from simkit.hierarchy.estimation import group_names
 
 
 class SlopesAnalysis(HebbSelecting[Selection, xr.Dataset]):
@@ -21,9 +23,7 @@ class SlopesAnalysis(HebbSelecting[Selection, xr.Dataset]):
     def run(self, experiments: Sequence[Experiment], seed: int) -> list[Outcome[xr.Dataset]]:
         def slopes(experiment: Experiment) -> xr.Dataset:
             trials = self.select(experiment, seed).trials
-            return slope_differences(trials, self.settings).assign(
-                excluded=trials.attrs["excluded"]
-            )
+            return slope_differences(trials).assign(excluded=trials.attrs["excluded"])
 
         return on_each(slopes, experiments)
 
@@ -44,23 +44,23 @@ def person_slopes(accuracy: np.ndarray, cycles: np.ndarray) -> np.ndarray:
     return slopes[..., 1] - slopes[..., 0]
 
 
-def slope_differences(trials: xr.Dataset, rules: Selection) -> xr.Dataset:
-    """For each group, the mean and SD over people of the difference in accuracy per cycle."""
-    gaps = person_slopes(
-        by_side(trials.correct.values, trials["items"].values), trials.cycle.values
-    )
-    groups = group_names(trials, rules)
-    each = [
-        gaps[np.isfinite(gaps) & (trials["group"].values == g if rules.group else True)]
-        for g in groups
-    ]
+def slope_differences(trials: xr.Dataset) -> xr.Dataset:
+    """The difference in accuracy per cycle: its mean in each cell, and its covariance over people.
+
+    As in a repeated-measures analysis of variance, only people with all their episodes count.
+    """
+    layout, episodes = layout_of(trials), episodes_of(trials)
+    gaps = np.full((len(episodes.firsts), len(layout.cells)), np.nan)
+    accuracy = by_side(trials.correct.values, trials["items"].values)
+    gaps[episodes.person, episodes.cell] = person_slopes(accuracy, trials.cycle.values)
+    each = [x[np.isfinite(x).all(1)] for x in np.split(gaps, layout.count(BETWEEN), 1)]
     if min(map(len, each)) < 2:
         raise TooLittleData("A t test of slopes needs two people with two cycles each.")
+    covariance = linalg.block_diag(*(np.cov(x.T) for x in each))
     figures = {
-        "slope_mean": [x.mean() for x in each],
-        "slope_sd": [x.std(ddof=1) for x in each],
-        "people": list(map(len, each)),
+        "slope_mean": ("group", np.concatenate([x.mean(0) for x in each])),
+        "slope_sd": ("group", np.sqrt(np.diag(covariance))),
+        "people": ("group", np.concatenate([[len(x)] * x.shape[1] for x in each])),
+        "slope_covariance": (("group", "other"), covariance),
     }
-    return xr.Dataset(
-        {name: ("group", x) for name, x in figures.items()}, {"group": np.array(groups, object)}
-    )
+    return xr.Dataset(figures, {"group": np.array(layout.labels, object)})

@@ -1,7 +1,7 @@
 """Hebb trials and models, as the hierarchy takes them."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,13 +12,22 @@ from jax import Array
 from simkit.hebb.bounds import bounds_of, chance_of
 from simkit.hebb.model import Model
 from simkit.hebb.models import MODELS, NO_LEARNING, PLATEAU
+from simkit.hebb.reading.dataset import counted_once
 from simkit.hebb.scale import Scale, scale_of
 from simkit.hebb.settings import ModelSettings
 from simkit.hierarchy.likelihoods import EMPIRICAL
 from simkit.hierarchy.likelihoods.base import Likelihood, Steady
 from simkit.hierarchy.model import Model as GeneralModel
-from simkit.hierarchy.task import Summed, Task, padded_people, padded_scores, padded_steps
-from simkit.inference.sampled_model import Anchor, Named, Position, Problem, Term
+from simkit.hierarchy.task import Spoken, Summed, Task, padded_people, padded_scores, padded_steps
+from simkit.inference.sampled_model import (
+    Anchor,
+    Named,
+    Position,
+    Problem,
+    Term,
+    centre_of,
+    episode_sd,
+)
 
 USUAL_STRETCH, SHORTEST_STRETCH = 12, 4  # fillers
 STRETCHES = 4  # at least, or practice within them would pass for scatter
@@ -42,6 +51,16 @@ class HebbTask(Task):
     model_kind = Model
     null = NO_LEARNING
     referee = (PLATEAU, EMPIRICAL)
+    spoken: ClassVar = {
+        "learner_share": Spoken("the share of learners", "points", times=100, digits=0),
+        "onset_cycle": Spoken("the onset", "cycles", digits=1),
+        "cycles_to_mastery": Spoken("the time to mastery", "cycles", digits=1),
+        "gain_per_cycle": Spoken("the gain", "logits a cycle", digits=3),
+        "baseline_accuracy": Spoken("accuracy at the start", "points", times=100, digits=1),
+    }
+
+    def counted_once(self, trials: xr.Dataset) -> xr.Dataset:
+        return counted_once(trials)
 
     def names_of(self, model: GeneralModel) -> set[str]:
         return model.names | bounds_of(model)
@@ -130,8 +149,8 @@ def _guess_baseline(
         summed.values(position.shared_logit), summed.lists.longest
     )
     evidence = REPEATED_INFORMATION * seen.filler_items / overlap
-    prior_logit = problem.each(position.mean["baseline"]) + rest
-    prior_precision = position.sd["baseline"] ** -2
+    prior_logit = centre_of("baseline", position, problem) + rest
+    prior_precision = episode_sd("baseline", position) ** -2
 
     level = jnp.clip((seen.filler_accuracy - chance) / (asymptote - chance), 0.03, 0.97)
     logit = jnp.log(level / (1 - level))

@@ -7,9 +7,13 @@ import xarray as xr
 from pydantic import Field
 
 from simkit.base.errors import InputError
+from simkit.experiment.episodes import episodes_of
+from simkit.experiment.layout import WITHIN, Layout
+from simkit.hebb.design import Design
 from simkit.hebb.reading.options import MAX_CYCLES
 from simkit.hebb.settings import PRESETS, Bounds
 from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL, CORRELATION
+from simkit.hierarchy.pilot import Pilot
 from simkit.hierarchy.truth import BaseTruth
 from simkit.hierarchy.wording import lacks_learners
 from simkit.results.display import settings_of
@@ -37,7 +41,7 @@ class Truth(Bounds, BaseTruth):
 def on_scale_of(pilot: xr.DataTree, truth: Truth) -> Truth:
     settings = settings_of(pilot)
     implied = {name: settings[name] for name in Bounds.model_fields if name in settings}
-    implied["cycles"] = layout_of(pilot)["cycles"]
+    implied["cycles"] = design_of(pilot)["cycles"]
     for name, value in implied.items():
         if truth.given().get(name, value) not in (value, None):
             raise InputError(
@@ -46,16 +50,38 @@ def on_scale_of(pilot: xr.DataTree, truth: Truth) -> Truth:
     return truth.replace(**implied, pilot=pilot)
 
 
-def layout_of(pilot: xr.DataTree) -> dict[str, Any]:
-    """The pilot's own design."""
-    trials = pilot["observed_data"].to_dataset()
+def design_of(pilot: xr.DataTree) -> dict[str, Any]:
+    return _sizes(pilot["observed_data"].to_dataset()) | {"chance": settings_of(pilot)["chance"]}
+
+
+def conditions_of(pilot: Pilot, layout: Layout, design: Design) -> dict[str, Any]:
+    """As the design has them; and where it says nothing, as they were in the pilot."""
+    trials = pilot.fit["observed_data"].to_dataset()
+    found = dict(design.conditions)
+    if pilot.layout.count(WITHIN) == 1:
+        return found
+    conditions = np.array(pilot.layout.labels_by(WITHIN), object)
+    each = conditions[episodes_of(trials).cell]
+    for cell, label, own in zip(
+        layout.cells, layout.labels_by(WITHIN), pilot.cells_for(layout), strict=True
+    ):
+        given = {k for name in (label, *cell.values()) for k in design.conditions.get(name, {})}
+        there = trials.isel(episode=each == conditions[own]).dropna(
+            "cycle", how="all", subset=["correct"]
+        )
+        sizes = {k: x for k, x in _sizes(there).items() if k not in given | design.given().keys()}
+        if label:
+            found[label] = sizes | design.conditions.get(label, {})
+    return found
+
+
+def _sizes(trials: xr.Dataset) -> dict[str, Any]:
     seen = trials["correct"].notnull()
     lists = seen.sum("list")
     return {
         "cycles": int(np.ptp(trials["cycle"].values)) + 1,
         "fillers": max(int(lists.where(lists > 0).median()) - 1, 1),
-        "items": int(trials["items"].where(seen).median()),
-        "chance": settings_of(pilot)["chance"],
+        "items": int(trials["items"].where(seen).quantile(0.5, method="lower")),
     }
 
 

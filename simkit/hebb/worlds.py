@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from simkit.hebb.models import MIXTURE, PLATEAU
-from simkit.hierarchy.simulator import PersonNoise
-from simkit.hierarchy.truth import World
+from simkit.hierarchy.people import PersonNoise
+from simkit.hierarchy.world import World
 
 LAPSERS = 1 / 3  # of people
 
@@ -36,8 +36,8 @@ class Disturbance:
         return names
 
     def logits(self, cycles: np.ndarray, noise: PersonNoise) -> np.ndarray:
-        """(person, cycle, 2): to add for the fillers, and for the repeated list."""
-        skewed = -np.log1p(-noise("list difficulty", "uniform")) - 1
+        """(episode, cycle, 2): to add for the fillers, and for the repeated list."""
+        skewed = -np.log1p(-noise("list difficulty", "uniform", "episode")) - 1
         lead = (self.lead + self.lead_spread * skewed)[:, None, None] * np.array([0, 1])
         gain = self.practice * 2 * noise("practice", "uniform")
         return lead + np.outer(gain, 1 - cycles**-0.8)[..., None]
@@ -45,7 +45,7 @@ class Disturbance:
     def scores(
         self,
         correct: np.ndarray,
-        items: int,
+        items: np.ndarray,
         chance: float,
         noise: PersonNoise,
         rng: np.random.Generator,
@@ -54,10 +54,10 @@ class Disturbance:
             rate = self.lost_lists * (noise("lapses", "uniform") < LAPSERS)
             is_lost = rng.uniform(size=correct.shape) < rate[:, None, None]
             correct = np.where(is_lost, rng.binomial(items, chance, correct.shape), correct)
-        if self.swaps and items > 1:
+        if self.swaps:
             # As often one more as one fewer, which keeps the mean.
             moved = correct + 2 * rng.integers(2, size=correct.shape) - 1
-            correct = np.where(correct == items - 1, moved, correct)
+            correct = np.where((correct == items - 1) & (items > 1), moved, correct)
         return correct
 
 

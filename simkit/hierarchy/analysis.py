@@ -9,23 +9,27 @@ import xarray as xr
 
 from simkit import __version__
 from simkit.base.errors import InputError, TooLittleData, refuse_unknown
-from simkit.base.limits import MAX_GROUPS
 from simkit.base.settings import plain
 from simkit.base.user_code import name_of
 from simkit.compute.batching import default_width
 from simkit.experiment.analysis import Analysis, Experiment, Reported, Result
+from simkit.experiment.confounds import check_layout
+from simkit.experiment.episodes import episodes_of, layout_of, predictors_of, unit_of
 from simkit.experiment.exclusions import excluded_by, with_loaded_rule
+from simkit.experiment.layout import BETWEEN, LIST, WITHIN, Layout
 from simkit.experiment.simulator import Simulator
 from simkit.hierarchy import methods, report, wording
-from simkit.hierarchy.estimation import Selected, group_names, likelihood_for
+from simkit.hierarchy.estimation import Selected, likelihood_for
 from simkit.hierarchy.likelihoods import LIKELIHOODS, find_likelihood
 from simkit.hierarchy.likelihoods.base import Likelihood
 from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL, BINOMIAL, CORRELATION
 from simkit.hierarchy.model import Model
 from simkit.hierarchy.parameters import Parameters, with_priors
+from simkit.hierarchy.planned import as_recorded, planned
 from simkit.hierarchy.problem import lists_of
 from simkit.hierarchy.settings import BaseSelection, SamplingSettings
 from simkit.hierarchy.simulator import PopulationSimulator
+from simkit.hierarchy.structure import Structure, is_structural, structural_prior
 from simkit.hierarchy.task import Task
 from simkit.results.display import settings_of
 
@@ -49,21 +53,24 @@ class Selecting(Analysis[Selection, Result]):
 
     def select(self, experiment: Experiment, seed: int) -> Selected:
         """The trials to analyse. Their attribute `excluded` counts the people left out."""
-        trials, group = experiment.trials, self.settings.group
-        groups = group_names(trials, self.settings)
-        if group and not 2 <= len(groups) <= MAX_GROUPS:
-            raise InputError(
-                f"Column {group!r} has {len(groups)} groups; it needs 2 to {MAX_GROUPS}."
-            )
-        out = self.excluded(trials)
-        kept = trials.isel(participant=~out).assign_attrs(excluded=int(out.sum()))
-        if out.all() or group_names(kept, self.settings) != groups:
+        trials = experiment.trials
+        if unit_of(trials) == "episode":  # one that was missed is no reason to exclude anyone
+            scores = trials.correct.values.reshape(trials.sizes["episode"], -1)
+            trials = trials.isel(episode=np.isfinite(scores).any(1))
+        person = episodes_of(trials).person
+        excluded = np.unique(person[self.excluded(trials)])
+        kept = trials.isel({unit_of(trials): ~np.isin(person, excluded)})
+        layout = layout_of(experiment.trials)
+        if not kept.sizes[unit_of(kept)] or layout_of(kept) != layout:
             raise TooLittleData(
-                f"The exclusion rules leave nobody{' in one group' if group else ''}."
+                f"The exclusion rules leave nobody{' in one group' if layout.factors else ''}."
             )
+        check_layout(kept)
+        kept = kept.assign_attrs(excluded=len(excluded))
         return Selected(kept, experiment.stream(seed, "chains"))
 
     def excluded(self, trials: xr.Dataset) -> np.ndarray:
+        """For each episode. A person is left out if any of theirs is."""
         return excluded_by(self.settings.exclude, trials)
 
     @property
@@ -72,19 +79,22 @@ class Selecting(Analysis[Selection, Result]):
         return False
 
     def planned_for(self, simulator: Simulator) -> Self:
-        if len(simulator.groups) > 1:
-            return type(self)(self.given.replace(group=self.given.group or "group"))
-        if self.given.group:
-            raise InputError("analysis.group needs two or more [truth.groups.NAME].")
-        return self
+        assert isinstance(simulator, PopulationSimulator)
+        is_varied = simulator.design.order == "counterbalanced"
+        return type(self)(planned(self.given, simulator.layout, counterbalanced=is_varied))
+
+    def observed(self, simulated: xr.Dataset) -> xr.Dataset:
+        return as_recorded(simulated, self.settings)
 
     def check_real(self, trials: xr.Dataset, simulator: Simulator) -> list[str]:
-        found = group_names(trials, self.settings)
-        if unmatched := set(simulator.groups) ^ set(found):
-            raise InputError(
-                f"The study has the groups {simulator.groups}, but the data have {found}: "
-                f"{min(unmatched)!r} is in only one."
-            )
+        simulated = layout_of(self.observed(simulator.example))
+        for ours, theirs in zip(simulated.factors, layout_of(trials).factors, strict=True):
+            if unmatched := set(ours.levels) ^ set(theirs.levels):
+                raise InputError(
+                    f"The study has the {'groups' if ours.role == BETWEEN else 'levels'} "
+                    f"{list(ours.levels)}, but the data have {list(theirs.levels)}: "
+                    f"{min(unmatched)!r} is in only one."
+                )
         return []
 
 
@@ -105,9 +115,22 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
     def batch_sizes(self) -> tuple[int, int]:
         return default_width(), max(default_width(), MOST_ON_A_CORE)
 
-    def parameters(self, likelihood: Likelihood) -> Parameters:
-        """Of all its models, with the priors that were asked for."""
-        every = {k: x for model in self.fitted for k, x in model.parameters(likelihood).items()}
+    def excluded(self, trials: xr.Dataset) -> np.ndarray:
+        out = super().excluded(trials)
+        for scores in (
+            episodes_of(trials).scores.values() if self.settings.exclude_incomplete else ()
+        ):
+            out = out | np.isnan(scores)
+        return out
+
+    def parameters(self, likelihood: Likelihood, layout: Layout | None = None) -> Parameters:
+        """Of all its models, with the priors that were asked for. A layout adds its own."""
+        every: Parameters = {}
+        for model in self.fitted:
+            structure = Structure(
+                model, layout or Layout(), self.settings.formulas if layout else ()
+            )
+            every |= structure.parameters(likelihood)
         return with_priors(every, self.settings.priors)
 
     def check_settings(self) -> None:
@@ -115,7 +138,7 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
         likelihood = self.settings.likelihood
         # A prior may be given for a correlation, though the binomial has none to use it on.
         known = self.parameters(BETA_BINOMIAL if likelihood == BINOMIAL else likelihood)
-        strangers = [name for name in self.settings.priors if name not in known]
+        strangers = [x for x in self.settings.priors if x not in known and not is_structural(x)]
         self.task.refuse_foreign("The prior of", strangers, self.fitted)
         if CORRELATION.name in strangers:
             raise InputError(
@@ -123,19 +146,39 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
                 f"not to {likelihood.name}. Choose that likelihood, or leave the prior out."
             )
         refuse_unknown("prior", strangers, known)
+        subjects = [formula.subject for formula in self.settings.formulas]
+        possible = [x for model in self.fitted for x in Structure(model, Layout()).subjects]
+        refuse_unknown("effect before the ~ of a formula", subjects, dict.fromkeys(possible))
+        if len(set(subjects)) < len(subjects):
+            raise InputError("There are two formulas for one effect. Join their terms with +.")
 
     def applied(self, trials: xr.Dataset) -> dict[str, Any]:
-        likelihood = likelihood_for(trials, self.settings)
-        priors = {name: x.prior.numbers for name, x in self.parameters(likelihood).items()}
+        likelihood, layout = likelihood_for(trials, self.settings), layout_of(trials)
+        priors = {name: x.prior.numbers for name, x in self.parameters(likelihood, layout).items()}
+        refuse_unknown("prior", filter(is_structural, self.settings.priors), priors)
+        for model in self.fitted if layout.count(LIST) > 1 else ():
+            if len(model.of_session) == len(model.all_effects):
+                raise InputError(
+                    f"All effects of the {model.name} model belong to a session, so it cannot "
+                    "tell its lists apart."
+                )
         is_as_given = likelihood == self.settings.likelihood
         name = name_of(
             self.given.likelihood if is_as_given else likelihood, likelihood, LIKELIHOODS
         )
-        return super().applied(trials) | plain({"likelihood": name, "priors": priors})
+        factors = BaseSelection(
+            group=layout.names(BETWEEN) or None, within=layout.names(WITHIN) or None
+        )
+        return super().applied(trials) | plain(
+            factors.given() | {"likelihood": name, "priors": priors}
+        )
 
     def methods(self, applied: dict[str, Any]) -> list[str]:
         known = self.parameters(self.settings.likelihood)
-        priors = {name: known[name].prior for name in applied["priors"]}
+        priors = {
+            name: known[name].prior if name in known else structural_prior(name, numbers)
+            for name, numbers in applied["priors"].items()
+        }
         return [
             methods.of_model(self.model_sentences(applied), applied, priors),
             methods.of_sampler(applied),
@@ -180,19 +223,25 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
         fitted = likelihood_for(simulator.example, self.settings)
         true = world.likelihood.for_lists(lists_of(simulator.example).longest)
         difference = fitted.unlike(true, world.population(seed=0, replication=1))
-        return [difference] if difference else []
+        found = [difference] if difference else []
+        if world.layout.order and not self.settings.order:
+            found.append("it does not allow for the order")
+        return found
 
 
 def observed_data(trials: xr.Dataset, more: Collection[str] = ()) -> xr.Dataset:
-    """The trials as they are stored with a result: with groups, each person's truth, and `more`."""
+    """The trials as they are stored with a result: with predictors, any truth, and `more`."""
+    predictors = [one.variable for one in predictors_of(trials)]
     about_people = [
         name
         for name in trials.data_vars
-        if name in ("group", *more) or str(name).startswith("true_")
+        if name in ("participant", "group", *more, *predictors) or str(name).startswith("true_")
     ]
     kept = trials[["correct", "items", *about_people]]
     kept = kept.drop_dims(["parameter", "true_group"], errors="ignore")
     kept.attrs = {
-        name: trials.attrs[name] for name in ("notes", "excluded") if name in trials.attrs
+        name: trials.attrs[name]
+        for name in ("notes", "excluded", "predictors")
+        if name in trials.attrs
     }
     return kept

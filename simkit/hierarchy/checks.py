@@ -15,7 +15,7 @@ def prior_table(fit: Fit) -> pd.DataFrame:
     """
     population = {k: x.reshape(-1, x.shape[-1]) for k, x in fit.population.items()}
     priors = {name: parameter.prior for name, parameter in fit.parameters.items()}
-    log_prior = log_density(population, priors)
+    log_prior = log_density(fit.structure.free(population), priors)
     wider, narrower = softmax(-log_prior / 2), softmax(log_prior)
     rows = {}
     for name, values in population.items():

@@ -10,6 +10,7 @@ from simkit.base.errors import InputError
 from simkit.base.settings import Settings
 from simkit.base.user_code import name_of
 from simkit.experiment.analysis import Experiment, Outcome, on_all, on_each
+from simkit.experiment.episodes import layout_of
 from simkit.hierarchy import methods, report, verdict, wording
 from simkit.hierarchy.analysis import Modelling, observed_data
 from simkit.hierarchy.comparison import Comparison, compare_models
@@ -57,6 +58,11 @@ class Comparing(Modelling[CompareSettingsT, Comparison]):
         )
 
     def applied(self, trials: xr.Dataset) -> dict[str, Any]:
+        if self.settings.bayes_factors and layout_of(trials).has_episodes:
+            raise InputError(
+                "Marginal likelihoods cannot be estimated where people have several episodes. "
+                "Leave out --bayes-factors: the comparison by elpd does not need it."
+            )
         pairs = zip(self.given.models, self._as_listed, strict=True)
         names = [name_of(given, model, self.task.models) for given, model in pairs]
         return super().applied(trials) | {"models": names}

@@ -11,12 +11,14 @@ import xarray as xr
 
 from simkit.base.errors import TooLittleData
 from simkit.experiment.analysis import Outcome, on_all, on_each
+from simkit.experiment.episodes import people_of
 from simkit.hierarchy.estimation import Fit, Selected, estimate, for_another_fit
 from simkit.hierarchy.model import Model
 from simkit.hierarchy.problem import log_constants
 from simkit.hierarchy.settings import BaseCompareSettings
 from simkit.hierarchy.task import Task
 from simkit.hierarchy.verdict import Verdicts, is_referee, refereed, verdicts_of
+from simkit.inference.evidence.episode_integrals import episode_integrals
 from simkit.inference.evidence.integrals import Integrator
 from simkit.inference.evidence.leave_one_out import every_other, leave_one_out
 from simkit.inference.evidence.marginal import marginal_likelihood
@@ -47,8 +49,8 @@ def compare_models(
     task: Task, settings: BaseCompareSettings, selected: Sequence[Selected]
 ) -> list[Outcome[Comparison]]:
     def with_fit(contest: Contest, fit: Fit) -> Contest:
-        rows = contest.rows | {fit.model.name: _scored(settings, fit)}
-        if is_referee(task, fit.model, fit.likelihood, fit.trials):
+        rows = contest.rows | {fit.model.name: _scored(task, settings, fit)}
+        if is_referee(task, fit.model, settings, fit.trials):
             contest = contest._replace(verdicts=verdicts_of(fit))
         return contest._replace(rows=rows)
 
@@ -76,7 +78,7 @@ def compare_models(
 
 
 def _opened(selected: Selected) -> Contest:
-    if selected.trials.sizes["participant"] < MIN_PEOPLE:
+    if len(people_of(selected.trials)) < MIN_PEOPLE:
         raise TooLittleData(f"Leaving one person out needs at least {MIN_PEOPLE} people.")
     return Contest(selected.trials, selected.rng, {})
 
@@ -107,7 +109,7 @@ def _table(settings: BaseCompareSettings, contest: Contest) -> xr.Dataset:
     by_person = ("model", "participant")
     result["elpd_each"] = (by_person, each)
     result["pareto_k"] = (by_person, np.array([row["pareto_k"] for row in rows.values()]))
-    return result.assign_coords(participant=contest.trials.participant.values)
+    return result.assign_coords(participant=people_of(contest.trials))
 
 
 def accounts(each: np.ndarray, learns: np.ndarray, learning: str | None) -> tuple[int, np.ndarray]:
@@ -147,13 +149,19 @@ def _standard_error(each: np.ndarray) -> np.ndarray:
     return np.sqrt(each.shape[1]) * each.std(1, ddof=1)
 
 
-def _scored(settings: BaseCompareSettings, fit: Fit) -> Row:
+def _scored(task: Task, settings: BaseCompareSettings, fit: Fit) -> Row:
     kept, rng = fit.posterior.kept, fit.rng
     draws = every_other(kept)
-    rounds = math.ceil(settings.points / len(draws.member))
-    integrator = Integrator(fit.sampled, fit.problem, kept, draws, rounds, rng)
-    loo = leave_one_out(integrator, draws)
-    constant = log_constants(fit.trials, fit.likelihood)
+    if fit.sampled.consistent:
+        integrals = episode_integrals(fit.sampled, fit.problem, kept, draws, settings.points, rng)
+    else:
+        rounds = math.ceil(settings.points / len(draws.member))
+        integrator = Integrator(fit.sampled, fit.problem, kept, draws, rounds, rng)
+        integrals = integrator.at(draws)
+    loo = leave_one_out(integrals)
+    constant = np.bincount(
+        fit.episodes.person, log_constants(task.counted_once(fit.trials), fit.likelihood)
+    )
     if not np.isfinite(loo.elpd).all():
         raise TooLittleData(
             f"The {fit.model.name} model cannot predict these data: its curve or its priors rule "

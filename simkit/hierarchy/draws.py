@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from simkit.experiment.contrasts import contrasts_of
+from simkit.experiment.episodes import unit_of
+from simkit.hierarchy.differences import BayesFactors
 from simkit.hierarchy.estimation import Fit
-from simkit.hierarchy.summaries import bayes_factors
 from simkit.inference.chains import CHAINS
 
 
@@ -37,9 +39,10 @@ def participant_draws(fit: Fit) -> xr.Dataset:
     draws = {
         k: np.where(fit.member, x, np.nan) if k in restricted else x for k, x in fit.effects.items()
     }
-    dims = ("chain", "draw", "participant")
+    unit = unit_of(fit.trials)
+    dims = ("chain", "draw", unit)
     variables = {name: (dims, _by_chain(x)) for name, x in (draws | {"member": fit.member}).items()}
-    return xr.Dataset(variables, {"participant": fit.trials.participant.values})
+    return xr.Dataset(variables, {unit: fit.trials[unit].values})
 
 
 def _by_chain(kept: np.ndarray) -> np.ndarray:
@@ -58,10 +61,12 @@ def record_of(fit: Fit) -> xr.Dataset:
         {"parameter": np.array(list(population), object), "group": groups},
     )
     record["draws"] = (("parameter", "group", "draw"), draws)
-    if len(groups) > 1:
-        factors = np.full((len(population), len(groups), len(groups)), np.nan)
-        for (group, reference), found in bayes_factors(fit).items():
-            logs = [found.get(name, (np.nan,))[0] for name in population]
-            factors[:, group, reference] = factors[:, reference, group] = logs
-        record["log_bayes_factor"] = (("parameter", "group", "other"), factors)
+    layout, factors = fit.structure.layout, BayesFactors(fit)
+    if weights := [contrast.weights(layout) for contrast in contrasts_of(layout)]:
+        logs = [[factors(name, one)[0] for one in weights] for name in population]
+        record["log_bayes_factor"] = (("parameter", "contrast"), logs)
+    if slopes := [term.parameter for term in fit.structure.slopes]:
+        average = np.full(len(groups), 1 / len(groups))
+        each = [factors(name, average)[0] if name in slopes else np.nan for name in population]
+        record["log_bayes_factor_slope"] = ("parameter", each)
     return record

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,18 +10,19 @@ import xarray as xr
 
 from simkit.base.errors import TooLittleData
 from simkit.experiment.analysis import Outcome
+from simkit.experiment.episodes import Episodes, episodes_of, layout_of, unit_of
+from simkit.experiment.layout import WITHIN
 from simkit.hierarchy import problem as problems
 from simkit.hierarchy.curves import AnyScale
 from simkit.hierarchy.likelihoods import find_likelihood
-from simkit.hierarchy.likelihoods.base import Likelihood
+from simkit.hierarchy.likelihoods.base import Likelihood, Steady
 from simkit.hierarchy.model import Model
 from simkit.hierarchy.parameters import Parameters, Population, with_priors
-from simkit.hierarchy.settings import BaseSelection, SamplingSettings
+from simkit.hierarchy.settings import SamplingSettings
+from simkit.hierarchy.structure import Structure
 from simkit.hierarchy.task import Task
-from simkit.inference import chains
-from simkit.inference.sampled_model import Problem, SampledModel
+from simkit.inference.sampled_model import Position, Problem, SampledModel
 from simkit.inference.sampling import Posterior, Request, sample
-from simkit.tables.table import levels
 
 
 class Selected(NamedTuple):
@@ -40,15 +41,30 @@ def for_another_fit(trials: xr.Dataset, rng: np.random.Generator) -> Selected:
 class Setup:
     """All of a fit but its posterior."""
 
-    model: Model
+    structure: Structure
     likelihood: Likelihood
     parameters: Parameters
     trials: xr.Dataset
     rng: np.random.Generator
     scale: AnyScale
-    groups: list[str]
     sampled: SampledModel
     problem: Problem
+
+    @property
+    def model(self) -> Model:
+        return self.structure.model
+
+    @property
+    def groups(self) -> list[str]:
+        """The labels of the cells."""
+        return self.structure.layout.labels
+
+    @cached_property
+    def episodes(self) -> Episodes:
+        return episodes_of(self.trials)
+
+    def reported(self, draws: Position) -> Population:
+        return problems.reported(self.structure, self.parameters, draws)
 
 
 @dataclass(frozen=True)
@@ -56,26 +72,22 @@ class Fit(Setup):
     posterior: Posterior
 
     @property
-    def people(self) -> int:
-        return self.trials.sizes["participant"]
-
-    @property
     def effects(self) -> dict[str, np.ndarray]:
-        """The kept draws, as (draw, person)."""
-        return {name: x[:, : self.people] for name, x in self.posterior.kept.effects.items()}
+        """The kept draws, as (draw, episode)."""
+        return {name: x[:, : self.episodes.size] for name, x in self.posterior.kept.effects.items()}
 
     @property
     def member(self) -> np.ndarray:
-        return np.asarray(self.posterior.kept.member[:, : self.people])
+        return np.asarray(self.posterior.kept.member[:, : self.episodes.size])
 
-    @cached_property
+    @property
     def population(self) -> Population:
-        """Every draw, as (chain, draw, group or 1)."""
-        return self._in_own_units(self.posterior.population)
+        """Every draw, as (chain, draw, cell or 1)."""
+        return self.posterior.population
 
     @cached_property
     def kept_population(self) -> Population:
-        return self._in_own_units(chains.population(self.sampled, self.posterior.kept))
+        return self.reported(self.posterior.kept)
 
     @property
     def convergence(self) -> dict[str, float]:
@@ -89,19 +101,13 @@ class Fit(Setup):
             "divergences": self.posterior.divergences,
         }
 
-    def _in_own_units(self, sampled: Population) -> Population:
-        return sampled | {
-            name: self.parameters[name].prior.from_proportion(sampled[name])
-            for name in self.sampled.shared
-        }
-
 
 def estimate(
     task: Task, model: Model, settings: SamplingSettings, selected: Sequence[Selected]
 ) -> list[Outcome[Fit]]:
     setups = [_setup(task, model, settings, one) for one in selected]
     posteriors = sample(
-        [Request(setup.sampled, setup.problem, setup.rng) for setup in setups],
+        [Request(setup.sampled, setup.problem, setup.rng, setup.reported) for setup in setups],
         sampler=settings.sampler,
         max_draws=settings.max_draws,
         min_ess=settings.min_ess,
@@ -116,19 +122,23 @@ def likelihood_for(trials: xr.Dataset, settings: SamplingSettings) -> Likelihood
     return find_likelihood(settings.likelihood).for_lists(problems.lists_of(trials).longest)
 
 
-def group_names(trials: xr.Dataset, settings: BaseSelection) -> list[str]:
-    return levels(trials["group"].values)[1] if settings.group else [""]
+def structure_for(model: Model, trials: xr.Dataset, settings: SamplingSettings) -> Structure:
+    return Structure(model, layout_of(trials), settings.formulas)
 
 
 def _setup(task: Task, model: Model, settings: SamplingSettings, selected: Selected) -> Setup:
     trials, rng = selected
-    likelihood = likelihood_for(trials, settings).fitted_to(partial(task.steady, trials))
-    parameters = with_priors(model.parameters(likelihood), settings.priors)
+    structure = structure_for(model, trials, settings)
+    conditions = np.array(structure.layout.labels_by(WITHIN), object)[episodes_of(trials).cell]
+    distinct = task.counted_once(trials)
+
+    def steady(chosen: np.ndarray) -> Steady:
+        return task.steady(distinct.isel({unit_of(trials): chosen}))
+
+    likelihood = likelihood_for(trials, settings).fitted_to(steady, conditions)
+    parameters = with_priors(structure.parameters(likelihood), settings.priors)
     scale = task.scale(trials, settings)
-    groups = group_names(trials, settings)
-    labels = trials["group"].values if settings.group else np.full(trials.sizes["participant"], "")
-    membership = np.array([labels == group for group in groups])
     sampled, problem = problems.build(
-        task, model, likelihood, trials, scale=scale, groups=membership, parameters=parameters
+        task, structure, likelihood, trials, scale=scale, parameters=parameters
     )
-    return Setup(model, likelihood, parameters, trials, rng, scale, groups, sampled, problem)
+    return Setup(structure, likelihood, parameters, trials, rng, scale, sampled, problem)

@@ -13,7 +13,15 @@ from simkit.base.settings import Settings
 from simkit.base.user_code import name_of
 from simkit.experiment.analysis import Experiment, Outcome, on_all, on_each
 from simkit.experiment.simulator import Simulator
-from simkit.hierarchy import draws, report, summaries, verdict, wording
+from simkit.hierarchy import (
+    difference_wording,
+    differences,
+    draws,
+    report,
+    summaries,
+    verdict,
+    wording,
+)
 from simkit.hierarchy.analysis import Modelling, observed_data
 from simkit.hierarchy.checks import prior_table
 from simkit.hierarchy.estimation import Fit, estimate, for_another_fit
@@ -21,11 +29,14 @@ from simkit.hierarchy.likelihoods.empirical import Empirical
 from simkit.hierarchy.sensitivity import sensitivity_table
 from simkit.hierarchy.settings import BaseFitSettings
 from simkit.hierarchy.simulator import PopulationSimulator
+from simkit.hierarchy.task import Spoken
 from simkit.results.display import table
 from simkit.results.stacking import as_dataset
 
 if TYPE_CHECKING:
     from simkit.report.page import Page
+
+MAX_SENTENCES = 8  # on differences, in the answer
 
 FitSettingsT = TypeVar("FitSettingsT", bound=BaseFitSettings)
 
@@ -34,6 +45,7 @@ class Fitting(Modelling[FitSettingsT, Fit]):
     """A paradigm's subclass names its `task`, and adds what its own readers expect."""
 
     settings_kind: ClassVar[type[Settings]] = BaseFitSettings
+    of_units: ClassVar[str] = "The median person, with 95% intervals."  # a caption
 
     def __init__(self, settings: FitSettingsT) -> None:
         super().__init__(settings)
@@ -63,7 +75,7 @@ class Fitting(Modelling[FitSettingsT, Fit]):
         return record.assign(excluded=result.trials.attrs["excluded"])
 
     def gives_verdict(self, trials: xr.Dataset) -> bool:
-        return verdict.is_referee(self.task, self.model, self.settings.likelihood, trials)
+        return verdict.is_referee(self.task, self.model, self.settings, trials)
 
     def verdicts(self, fit: Fit, *, refit: bool) -> verdict.Verdicts | None:
         """On whether anyone learns. `refit` allows a second fit, if this one cannot give them."""
@@ -109,10 +121,9 @@ class Fitting(Modelling[FitSettingsT, Fit]):
             "participants": self.participants(result),
             "priors": prior_table(result),
         }
-        if self.settings.group:
-            tables["contrasts"] = summaries.contrasts_table(result, begun_by)
-        if isinstance(result.likelihood, Empirical) and result.likelihood.shape:
-            tables["score_weights"] = result.likelihood.shape.as_table()
+        tables |= differences.tables(result, begun_by)
+        if isinstance(result.likelihood, Empirical):
+            tables["score_weights"] = result.likelihood.as_table()
         if self.settings.sensitivity:
             variants = self.variants(result.trials)
             tables["sensitivity"] = sensitivity_table(self.task, self.settings, result, variants)
@@ -135,7 +146,24 @@ class Fitting(Modelling[FitSettingsT, Fit]):
         return "population"
 
     def answer(self, tree: xr.DataTree) -> str:
-        return wording.fitted(tree, self.findings, self.remarks(tree))
+        sentences = self.on_differences(tree) if wording.converged(tree) else []
+        if len(sentences) > MAX_SENTENCES:
+            sentences[MAX_SENTENCES:] = ["The report has the other comparisons."]
+        return "\n".join([wording.fitted(tree, self.findings, self.remarks(tree)), *sentences])
+
+    def on_differences(self, tree: xr.DataTree) -> list[str]:
+        """A sentence for each main effect, interaction and covariate, and one on consistency."""
+        return difference_wording.sentences(tree, self.model, self.spoken)
+
+    @property
+    def spoken(self) -> dict[str, Spoken]:
+        model = self.model
+        found = {k: x for k, x in self.task.spoken.items() if k in model.names}
+        if found and model in self.task.models.values():
+            return found
+        bare = [effect.mean.name for effect in model.all_effects if not effect.unit]
+        names = [*model.headlines, *bare]
+        return {name: Spoken(name.replace("_", " ")) for name in names} | found
 
     def remarks(self, tree: xr.DataTree) -> list[str]:
         """Sentences that help to read the answer."""
@@ -147,7 +175,11 @@ class Fitting(Modelling[FitSettingsT, Fit]):
 
     def describe(self, page: "Page", tree: xr.DataTree) -> None:
         self.describe_verdict(page, tree)
-        report.population(page, tree, "The median person, with 95% intervals.")
+        report.population(page, tree, self.of_units)
+        report.differences(page, tree, self.on_differences(tree), self.spoken)
+        self.describe_detail(page, tree)
+
+    def describe_detail(self, page: "Page", tree: xr.DataTree) -> None:
         page.heading("Checks")
         report.priors(page, tree)
         page.heading("Each person")

@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from simkit.hierarchy.settings import each_of
 from simkit.hierarchy.verdict import NO_FROM, YES_FROM
 from simkit.inference.diagnostics import MAX_RHAT
 from simkit.inference.priors import Prior
-from simkit.report.text import count
+from simkit.report.text import count, listed
 
 SAMPLER_TEXT = {"blocked": "a blocked Metropolis-within-Gibbs sampler", "nuts": "NUTS"}
 OF_COMPARISON = (
@@ -22,10 +23,40 @@ OF_COMPARISON = (
 
 def of_model(opening: list[str], applied: dict[str, Any], priors: Mapping[str, Prior]) -> str:
     sentences = [*opening, "Each effect was Normal over participants."]
-    if applied["group"]:
-        sentences.append(f"Their means, and any share of people, differed by {applied['group']}.")
-    listed = ", ".join(f"{name} ~ {prior}" for name, prior in priors.items())
-    return " ".join([*sentences, f"The priors were {listed}. Intervals are equal-tailed."])
+    sentences += _of_design(applied)
+    each = ", ".join(f"{name} ~ {prior}" for name, prior in priors.items())
+    return " ".join([*sentences, f"The priors were {each}. Intervals are equal-tailed."])
+
+
+def _of_design(applied: dict[str, Any]) -> list[str]:
+    def named(setting: str) -> list[str]:
+        return each_of(applied.get(setting))
+
+    within = [*named("within"), *named("repeated_list")]
+    sentences = []
+    if factors := [*named("group"), *within]:
+        crossed = " in every combination" if len(factors) > 1 else ""
+        sentences.append(
+            f"Their means, and any share of people, differed by {listed(factors)}{crossed}."
+        )
+    if within:
+        sentences.append(
+            f"Levels of {listed(within)} varied within people. Each effect was the sum of a part "
+            "that belonged to the person and a part that belonged to the episode; the first's "
+            "share of the variance is its consistency. Any class of an episode depended on the "
+            "person too, through a bridge distribution (Wang & Louis, 2003)."
+        )
+    if applied.get("repeated_list"):
+        sentences.append("The lists of one session shared its other trials, and their effects.")
+    if covariates := named("covariate"):
+        sentences.append(f"All had a slope on the standardised {listed(covariates)}.")
+    if applied.get("order"):
+        sentences.append("All had a slope on a session's place in the person's sequence.")
+    if formulas := named("formula"):
+        sentences.append(f"The exceptions were these formulas: {'; '.join(formulas)}.")
+    if applied.get("exclude_incomplete"):
+        sentences.append("Anyone who lacked a covariate's value was to be excluded.")
+    return sentences
 
 
 def of_verdict(model: str, likelihood: str) -> str:

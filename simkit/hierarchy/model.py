@@ -104,6 +104,11 @@ class Model:
         return next(with_unit, None)
 
     @property
+    def of_session(self) -> tuple[str, ...]:
+        """The effects that episodes have in common when they are interleaved in one session."""
+        return ()
+
+    @property
     def share_of_learners(self) -> str | None:
         return self.members.share if self.members and self.learns else None
 

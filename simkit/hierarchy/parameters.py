@@ -44,9 +44,10 @@ class Parameter:
         if self.support == "positive" and value < 0:
             raise InputError(f"The truth {self.name} must not be negative.")
         # A group's share may be everyone, but a likelihood breaks down at 1.
-        if self.support == "proportion" and self.by_group and not 0 <= value <= 1:
+        may_be_all = self.by_group or self.name.endswith("_consistency")
+        if self.support == "proportion" and may_be_all and not 0 <= value <= 1:
             raise InputError(f"The truth {self.name} must lie between 0 and 1.")
-        if self.support == "proportion" and not self.by_group and not 0 <= value < 1:
+        if self.support == "proportion" and not may_be_all and not 0 <= value < 1:
             raise InputError(f"The truth {self.name} must be at least 0 and below 1.")
 
 

@@ -6,42 +6,109 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 import xarray as xr
+from scipy.special import expit
 
 from simkit.base.fingerprints import fingerprint
+from simkit.experiment.episodes import Episodes, episodes_of
 from simkit.hierarchy.curves import AnyScale
 from simkit.hierarchy.likelihoods import LIKELIHOODS
 from simkit.hierarchy.likelihoods.base import Likelihood, Lists
 from simkit.hierarchy.model import Model
-from simkit.hierarchy.parameters import Parameters
+from simkit.hierarchy.parameters import Parameters, Population
+from simkit.hierarchy.structure import Structure
 from simkit.hierarchy.task import Summed, Task, padded_people
 from simkit.inference.priors import Beta, Prior
-from simkit.inference.sampled_model import Problem, SampledModel
+from simkit.inference.sampled_model import Block, Nesting, Position, Problem, SampledModel
 
 
 def build(
     task: Task,
-    model: Model,
+    structure: Structure,
     likelihood: Likelihood,
     trials: xr.Dataset,
     *,
     scale: AnyScale,
-    groups: np.ndarray,
     parameters: Parameters,
 ) -> tuple[SampledModel, Problem]:
-    """`groups` is (group, person), and `parameters` have the priors of this fit."""
+    """`parameters` have the priors of this fit."""
     priors = {name: parameter.prior for name, parameter in parameters.items()}
     own = tuple(priors[parameter.name] for parameter in likelihood.parameters)
     priors |= {p.name: priors[p.name].of_proportion for p in likelihood.parameters}
-    people = groups.shape[1]
-    arrays: Any = (
-        task.observations(trials, scale, likelihood),
-        np.pad(groups, [(0, 0), (0, padded_people(people) - people)]),
-        {name: np.array(prior.numbers) for name, prior in priors.items()},
-    )
+    numbers = {name: np.array(prior.numbers) for name, prior in priors.items()}
+    episodes = episodes_of(trials)
+    designs = None
+    if not structure.is_plain:
+        designs = {name: _padded(x) for name, x in _designs(structure, episodes).items()}
+        numbers = _by_coefficient(structure, numbers)
+    groups = _padded(np.eye(len(structure.layout.cells))[:, episodes.cell])
+    observations = task.observations(task.counted_once(trials), scale, likelihood)
+    arrays: Any = (observations, groups, numbers, designs)
     dtype = jnp.result_type(float)
     problem = jax.tree.map(lambda leaf: np.asarray(leaf, dtype), Problem(*arrays))
-    return for_sampling(task, model, _summed(likelihood, own, lists_of(trials))), problem
+    if structure.consistent:
+        problem = problem._replace(people=nesting(episodes.person))
+    if structure.session_effects:
+        problem = problem._replace(sessions=nesting(episodes.session))
+    summed = _summed(likelihood, own, lists_of(trials))
+    nested = (structure.consistent, structure.session_effects)
+    return for_sampling(task, structure.model, summed, *nested), problem
+
+
+def reported(structure: Structure, parameters: Parameters, draws: Position) -> Population:
+    """Draws of the parameters, each with a last axis of the cells or of length 1."""
+    found = {}
+    for term in structure.terms:
+        coefficients = np.asarray(draws.mean.get(term.subject, draws.share_logit), float)
+        found[term.parameter] = term.values(coefficients[..., term.place])
+    single = {f"{name}_sd": x for name, x in draws.sd.items()}
+    single |= {f"{name}_consistency": x for name, x in draws.consistency.items()}
+    for name, logit in draws.shared_logit.items():
+        single[name] = parameters[name].prior.from_proportion(expit(np.asarray(logit, float)))
+    found |= {name: np.asarray(x, float)[..., None] for name, x in single.items()}
+    return {name: found[name] for name in parameters}
+
+
+def nesting(unit: np.ndarray) -> Nesting:
+    """From each episode's unit, counted from 0. Padding points at the first of either."""
+    slot = pd.Series(unit).groupby(unit).cumcount().to_numpy()
+    episodes = np.full((slot.max() + 1, padded_people(unit.max() + 1)), -1, np.int32)
+    episodes[slot, unit] = np.arange(len(unit))
+    return Nesting(_padded(unit).astype(np.int32), episodes.clip(min=0), episodes >= 0)
+
+
+def _padded(by_episode: np.ndarray) -> np.ndarray:
+    *others, size = by_episode.shape
+    return np.pad(by_episode, [*((0, 0) for _ in others), (0, padded_people(size) - size)])
+
+
+def _width(structure: Structure) -> int:
+    """All effects get as many coefficients, so that they stack. Spare ones multiply zeros."""
+    return max(term.place.stop for term in structure.terms)
+
+
+def _designs(structure: Structure, episodes: Episodes) -> dict[str, np.ndarray]:
+    columns = structure.columns(episodes)
+    found = {name: np.zeros((_width(structure), episodes.size)) for name in structure.subjects}
+    for term in structure.terms:
+        found[term.subject][term.place] = term.basis[episodes.cell].T * columns.get(term.label, 1)
+    return found
+
+
+def _by_coefficient(structure: Structure, numbers: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    found = {k: x for k, x in numbers.items() if k not in (t.parameter for t in structure.terms)}
+    standard = np.outer([0.0, 1.0], np.ones(_width(structure)))
+    for term in structure.terms:
+        name, own = term.subject, numbers[term.parameter][:, None]
+        if term.is_share:
+            found[name], found[f"{name}_slopes"] = 0 * standard, standard.copy()
+            found[name][:, term.place], found[f"{name}_slopes"][:, term.place] = own, 0
+        elif structure.model.members and name == structure.model.members.share:
+            found[f"{name}_slopes"][:, term.place] = [own[0], own[1] ** -2.0]
+        else:
+            found.setdefault(f"{name}_mean", standard.copy())[:, term.place] = own
+    return found
 
 
 def lists_of(trials: xr.Dataset) -> Lists:
@@ -50,23 +117,24 @@ def lists_of(trials: xr.Dataset) -> Lists:
 
 
 def log_constants(trials: xr.Dataset, likelihood: Likelihood) -> np.ndarray:
-    """What the sampler leaves out of each person's log-likelihood."""
+    """What the sampler leaves out of each episode's log-likelihood."""
     each = likelihood.left_out(
         *(trials[name].values.astype(float) for name in ("correct", "items"))
     )
     return np.nansum(each.reshape(len(each), -1), 1)
 
 
-def for_sampling(task: Task, model: Model, summed: Summed) -> SampledModel:
+def for_sampling(
+    task: Task, model: Model, summed: Summed, consistent: Block = (), of_session: Block = ()
+) -> SampledModel:
     # Compiled code is kept by the object returned, so code that was edited needs a new one.
     is_built_in = (
         type(task).__module__.startswith("simkit.")
         and task.models.get(model.name) == model
         and summed.likelihood in LIKELIHOODS.values()
     )
-    return _for_sampling(
-        task, model, summed, "" if is_built_in else fingerprint(task, model, summed)
-    )
+    edition = "" if is_built_in else fingerprint(task, model, summed)
+    return _for_sampling(task, model, summed, consistent, of_session, edition)
 
 
 def _summed(likelihood: Likelihood, priors: tuple[Prior, ...], lists: Lists) -> Summed:
@@ -76,7 +144,9 @@ def _summed(likelihood: Likelihood, priors: tuple[Prior, ...], lists: Lists) -> 
 
 
 @cache
-def _for_sampling(task: Task, model: Model, summed: Summed, edition: str) -> SampledModel:
+def _for_sampling(
+    task: Task, model: Model, summed: Summed, consistent: Block, of_session: Block, edition: str
+) -> SampledModel:
     return SampledModel(
         effects=tuple(effect.name for effect in model.all_effects),
         terms=task.terms(model, summed),
@@ -84,7 +154,9 @@ def _for_sampling(task: Task, model: Model, summed: Summed, edition: str) -> Sam
         share=model.members.share if model.members else None,
         member_effects=tuple(e.name for e in model.members.effects) if model.members else (),
         blocks=model.blocks,
-        anchor=task.anchor(model, summed),
+        anchor=None if of_session else task.anchor(model, summed),
         ridge=model.ridge,
-        built_in=None if edition else f"{task} {model.name} {summed}",
+        consistent=consistent,
+        session_effects=of_session,
+        built_in=None if edition else f"{task} {model.name} {summed} {consistent} {of_session}",
     )

@@ -1,11 +1,13 @@
 """The sections of a report that any hierarchical fit or comparison has."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
 import xarray as xr
 
 from simkit.hierarchy import wording
+from simkit.hierarchy.task import Spoken
 from simkit.hierarchy.verdict import LARGEST
 from simkit.report.text import count
 from simkit.results.display import table
@@ -18,6 +20,16 @@ MAX_INNER_ERROR = 1.0
 MAX_PARETO_K = 0.7
 MAX_PANELS = 12
 OF_PEOPLE = "Medians and 95% intervals, on condition that the person is a learner."
+MAX_HEIGHT = 30  # inches
+CAPTIONS = {
+    "contrasts": "One level minus another, averaged over any other factor unless it is taken at "
+    "one of its levels. A Bayes factor above 1 favours a difference, and depends on the width of "
+    "the prior; one with a Monte Carlo error near 1 gives only the direction.",
+    "covariates": "Slopes in logits, and in a natural unit, for one SD of a covariate or one "
+    "session of the order. All other estimates are for a person with average covariates.",
+    "consistency": "The person's share of the variance between episodes of one condition. With few "
+    "episodes it stays near its prior.",
+}
 CHOICE = [
     "elpd",
     "chosen",
@@ -56,12 +68,32 @@ def population(page: "Page", tree: xr.DataTree, of_units: str) -> None:
             "The share's interval excludes 0 in every fit, because late or slight learning looks "
             "like none. It does not say whether anyone learns."
         )
-    if "contrasts" in tree.children:
-        page.table(
-            table(tree, "contrasts"),
-            "Each group minus another. A Bayes factor above 1 favours a difference, and depends on "
-            "the width of the prior; one with a Monte Carlo error near 1 gives only the direction.",
+
+
+def differences(
+    page: "Page", tree: xr.DataTree, sentences: list[str], spoken: Mapping[str, Spoken]
+) -> None:
+    from simkit.hierarchy import plots  # only a report waits for matplotlib
+
+    if not CAPTIONS.keys() & tree.children.keys():
+        return
+    page.heading("Differences")
+    page.text(*sentences)
+    drawn = {name: plots.differences_in(tree, name) for name in spoken}
+    if names := [name for name, rows in drawn.items() if len(rows)][:MAX_PANELS]:
+        height = 0.75 + 0.33 * max(len(drawn[name]) for name in names)
+        page.figure(
+            "differences",
+            "Main effects, interactions and slopes, with 95% intervals.",
+            *(partial(plots.differences, tree, quantity=name) for name in names),
+            size=(8, min(height * len(names), MAX_HEIGHT)),
+            columns=1,
         )
+    for name, caption in CAPTIONS.items():
+        if name in tree.children:
+            rows = table(tree, name)
+            first = ["factor"] if "factor" in rows else []
+            page.table(rows[[*first, *rows.columns.difference(first, sort=False)]], caption)
 
 
 def priors(page: "Page", tree: xr.DataTree) -> None:

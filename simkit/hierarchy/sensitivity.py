@@ -15,7 +15,7 @@ from simkit.hierarchy.population import natural
 from simkit.hierarchy.settings import BaseFitSettings
 from simkit.hierarchy.summaries import INTERVAL
 from simkit.hierarchy.task import Task
-from simkit.hierarchy.verdict import Verdict, capped, ratios_of_nobody, verdicts_of
+from simkit.hierarchy.verdict import Verdict, capped, is_referee, ratios_of_nobody, verdicts_of
 from simkit.inference.priors import Prior, log_density
 
 AS_FITTED = "as fitted"
@@ -37,24 +37,30 @@ def sensitivity_table(
         (found,) = estimate(task, other.model, other, [selected])
         if isinstance(found, TooLittleData):
             return [{"method": "refitted", "converged": False}]
-        return _of_fit(task, found, "refitted")
+        return of_fit(found, other, "refitted")
 
-    found = {AS_FITTED: _of_fit(task, fit, "fitted")}
+    def of_fit(one: Fit, own: BaseFitSettings, method: str) -> Rows:
+        judges = is_referee(task, one.model, own, one.trials)
+        return _rows(one, method, verdicts_of(one)[""] if judges else None, None)
+
+    found = {AS_FITTED: of_fit(fit, settings, "fitted")}
+    judges = is_referee(task, fit.model, settings, fit.trials)
     for name, factor in PRIOR_WIDTHS.items():
         priors = {k: own.prior.widened(factor) for k, own in fit.parameters.items()}
         numbers = {k: prior.numbers for k, prior in priors.items()}
-        found[name] = reweighted(task, fit, priors) or refitted({"priors": numbers})
+        found[name] = reweighted(fit, priors, judges=judges) or refitted({"priors": numbers})
     found |= {name: refitted(changes) for name, changes in variants.items()}
     rows = [{"variant": name} | row for name, own in found.items() for row in own]
     return pd.DataFrame(rows).rename_axis("row")
 
 
-def reweighted(task: Task, fit: Fit, priors: Mapping[str, Prior]) -> Rows | None:
+def reweighted(fit: Fit, priors: Mapping[str, Prior], *, judges: bool) -> Rows | None:
     """The fit under other priors, or None where the weights are too uneven to be trusted."""
 
     def log_weight(population: Population) -> np.ndarray:
         own = {name: parameter.prior for name, parameter in fit.parameters.items()}
-        return log_density(population, priors) - log_density(population, own)
+        free = fit.structure.free(population)
+        return log_density(free, priors) - log_density(free, own)
 
     log = log_weight(fit.population)
     if not fit.posterior.converged or not np.isfinite(log).all():
@@ -65,21 +71,13 @@ def reweighted(task: Task, fit: Fit, priors: Mapping[str, Prior]) -> Rows | None
     if ess < MIN_REWEIGHTED_ESS or not pareto_k < MAX_PARETO_K:
         return None
     verdict = None
-    if _judges(task, fit):
+    if judges:
         # Where nobody learns there is no share, so its prior weighs on one side only.
         others = {k: x for k, x in fit.kept_population.items() if k != fit.sampled.share}
         ratios = ratios_of_nobody(fit).sum(1)
         nobody = logsumexp(ratios + log_weight(others), b=1 / len(ratios))
         verdict = capped(logsumexp(log, b=1 / log.size) - nobody, np.nan, converged=True)
     return _rows(fit, "reweighted", verdict, weight.ravel())
-
-
-def _judges(task: Task, fit: Fit) -> bool:
-    return task.referee is not None and fit.model == task.referee[0]
-
-
-def _of_fit(task: Task, fit: Fit, method: str) -> Rows:
-    return _rows(fit, method, verdicts_of(fit)[""] if _judges(task, fit) else None, None)
 
 
 def _rows(fit: Fit, method: str, verdict: Verdict | None, weight: np.ndarray | None) -> Rows:

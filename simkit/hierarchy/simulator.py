@@ -3,10 +3,10 @@
 import dataclasses
 import json
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self
+from functools import cached_property, partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import xarray as xr
@@ -15,26 +15,17 @@ from simkit.base.errors import InputError
 from simkit.base.seeds import stream
 from simkit.base.settings import plain
 from simkit.experiment.design import participant_ids
+from simkit.experiment.episodes import Episodes, as_episodes, declared
+from simkit.experiment.layout import BETWEEN, COVARIATE, LIST, ORDER, WITHIN, Layout
 from simkit.experiment.simulator import Simulator
 from simkit.hierarchy.curves import AnyScale
-from simkit.hierarchy.model import Model
+from simkit.hierarchy.design import SessionDesign
+from simkit.hierarchy.likelihoods.base import simulated_scores
 from simkit.hierarchy.parameters import Population
+from simkit.hierarchy.people import Drawn, PersonNoise, Unit, draw_people
 from simkit.hierarchy.population import natural
 from simkit.hierarchy.task import Task
-from simkit.hierarchy.truth import World
-
-PersonNoise = Callable[
-    [str, str], np.ndarray
-]  # (purpose, "normal" or "uniform"): a number for each
-
-
-class Drawn(NamedTuple):
-    """The people of one experiment. Each array runs over them."""
-
-    effects: dict[str, np.ndarray]
-    member: np.ndarray
-    shared: dict[str, np.ndarray]  # the likelihood's parameters, as in each one's group
-    noise: PersonNoise  # for anything else in which they differ
+from simkit.hierarchy.world import World
 
 
 @dataclass(frozen=True)
@@ -42,15 +33,16 @@ class PopulationSimulator(Simulator):
     responses = "correct"
     task: ClassVar[Task]
 
+    design: SessionDesign
     world: World
 
     @abstractmethod
     def scores(self, people: Drawn, rng: np.random.Generator) -> np.ndarray:
-        """Of one experiment, with people on the first axis."""
+        """Of one experiment, with episodes on the first axis."""
 
     @abstractmethod
     def as_trials(self, correct: np.ndarray, participants: list[str]) -> xr.Dataset:
-        """From the scores of several, with `replication` as the first dimension."""
+        """From the scores of several, over `replication` and `participant`: each episode's ID."""
 
     @property
     def last_onset(self) -> float | None:
@@ -67,25 +59,67 @@ class PopulationSimulator(Simulator):
         return bool(self.world.scale == fitted)
 
     @property
+    def layout(self) -> Layout:
+        return self.world.layout
+
+    @property
     def groups(self) -> list[str]:
-        return list(self.world.values)
+        return list(dict.fromkeys(self.layout.labels_by(BETWEEN)))
+
+    @property
+    def trials_each(self) -> int:
+        return self.design.trials_each * self.layout.count(WITHIN, LIST)
+
+    @cached_property
+    def episodes(self) -> Episodes:
+        """Person by person, with the order of their sessions but no covariates yet."""
+        sizes = list(self.sizes.values())
+        sessions, lists = self.layout.count(WITHIN), self.layout.count(LIST)
+        person, own = np.divmod(np.arange(sum(sizes) * sessions * lists), sessions * lists)
+        group = np.repeat(np.arange(len(sizes)), sizes)[person]
+        first = np.concatenate(list(map(np.arange, sizes)))[person]
+        place = (own // lists - (first if self.design.order == "counterbalanced" else 0)) % sessions
+        session = person * sessions + own // lists
+        return Episodes(group * sessions * lists + own, person, session, {ORDER: place + 1.0})
+
+    def people_of(self, population: Population, noise: PersonNoise) -> Drawn:
+        scores = {name: noise(f"covariate {name}", "normal") for name in self.layout.covariates}
+        episodes = self.episodes._replace(scores=scores | self.episodes.scores)
+        structure = self.world.structure
+        # A prior speaks of scores as a fit standardises them: in the sample.
+        columns = structure.columns(episodes, standardised=bool(self.world.priors))
+        return draw_people(structure, population, episodes, columns, noise)
+
+    def drawn_scores(
+        self, people: Drawn, accuracy: np.ndarray, items: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Each episode's, from the likelihood of its cell."""
+        likelihoods, scores = self.world.likelihoods, np.zeros(items.shape)
+        for one in {id(one): one for one in likelihoods}.values():
+            own = np.array([other is one for other in likelihoods])[people.episodes.cell]
+            shared = {name: x[own] for name, x in people.shared.items()}
+            scores[own] = simulated_scores(one, accuracy[own], items[own], shared, rng)
+        return scores
 
     def simulate(self, numbers: Sequence[int], seed: int) -> xr.Dataset:
-        world, sizes = self.world, self.sizes
-        group = np.repeat(np.arange(len(sizes)), list(sizes.values()))
-        populations, scores, truths = [], [], []
+        world = self.world
+        populations, scores, truths, covariates = [], [], [], []
         for number in numbers:
             populations.append(world.population(seed, number))
-            noise = partial(_personal_noise, seed, number, sizes)
-            people = draw_people(world.model, populations[-1], group, noise)
+            people = self.people_of(populations[-1], partial(self._noise, seed, number))
             scores.append(self.scores(people, stream(seed, number, "trials")).astype(np.float32))
+            if self.design.missed_sessions:
+                missed = people.noise("missed", "uniform", "session") < self.design.missed_sessions
+                scores[-1][missed] = np.nan
             truths.append(_true_people(world, people))
-        trials = self.as_trials(np.stack(scores), participant_ids(sizes))
+            covariates.append(people.episodes.scores)
+        ids = participant_ids(self.sizes)
+        trials = self.as_trials(np.stack(scores), [ids[i] for i in self.episodes.person])
         for name in truths[0]:
             each = np.stack([truth[name] for truth in truths])
             trials[f"true_{name}"] = (("replication", "participant"), each)
-        trials = trials.assign_coords(replication=list(numbers))
-        trials = self._with_populations(trials, populations, group)
+        trials = self._with_predictors(trials.assign_coords(replication=list(numbers)), covariates)
+        trials = self._with_populations(trials, populations)
         about = {
             "seed": str(seed),
             "model": world.model.name,
@@ -94,62 +128,74 @@ class PopulationSimulator(Simulator):
         return trials.transpose("replication", ...).assign_attrs(about)
 
     def truth_settings(self) -> dict[str, Any]:
-        world = self.world
+        world, labels = self.world, self.layout.labels
         truth: dict[str, Any] = {"model": world.model.name, "likelihood": world.likelihood.name}
+        truth["measured_correlations"] = world.correlations
         if world.draws or world.priors:
             truth["drawn_from"] = "the pilot's posterior" if world.draws else "the priors"
-            return truth | {group or "fixed": given for group, given in world.values.items()}
+            truth["consistency"] = world.consistency
+            return truth | {k or "fixed": x for k, x in zip(labels, world.values, strict=True)}
         for name, x in world.population(seed=0, replication=1).items():
-            by_group = dict(zip(world.values, x.round(4), strict=True))
-            truth[name] = by_group if np.ptp(x) else round(x[0], 4)
+            by_cell = dict(zip(labels, x.round(4), strict=True))
+            truth[name] = by_cell if np.ptp(x) else round(x[0], 4)
         return dict(plain(truth))
 
     def without_effect(self, like: str | None) -> Self:
         if like is not None:
-            return dataclasses.replace(self, world=self.world.like_group(like))
+            found = self.layout.find(like)
+            assert found
+            return dataclasses.replace(self, world=self.world.like(*found))
         if self.task.null is None:
             raise InputError(
                 "This rule needs a contrast, as the paradigm has no model without learning."
             )
         return dataclasses.replace(self, world=self.world.with_model(self.task.null))
 
-    def _with_populations(
-        self, trials: xr.Dataset, populations: list[Population], group: np.ndarray
+    def cautions(self) -> list[str]:
+        if self.layout.order and self.design.order == "fixed":
+            return ["Everyone has the same order, so its effect passes for one of the conditions."]
+        return []
+
+    def _noise(
+        self, seed: int, number: int, purpose: str, kind: str, of: Unit = "person"
+    ) -> np.ndarray:
+        """The n-th person of a group is the same person whatever the design."""
+        layout, sizes = self.layout, self.sizes
+        roles = {"person": (), "session": (WITHIN,), "episode": (WITHIN, LIST)}[of]
+        found = np.zeros(self.episodes.size)
+        names = zip(layout.labels_by(BETWEEN), layout.labels_by(*roles), strict=True)
+        for cell, (group, own) in enumerate(names):
+            rng = stream(seed, number, group, purpose, *([own] if own else []))
+            found[self.episodes.cell == cell] = getattr(rng, kind)(size=sizes[group])
+        return found
+
+    def _with_predictors(
+        self, trials: xr.Dataset, scores: list[dict[str, np.ndarray]]
     ) -> xr.Dataset:
+        layout = self.layout
+        roles, values = {}, dict[str, Any]()
+        for name, role, levels in layout.factors:
+            each = np.array([cell[name] for cell in layout.cells], object)[self.episodes.cell]
+            values[name] = ("participant", each)
+            if role == BETWEEN or len(levels) > 1:
+                roles[name] = role
+        for name in layout.covariates:
+            roles[name] = COVARIATE
+            values[name] = (("replication", "participant"), np.stack([one[name] for one in scores]))
+        if layout.count(WITHIN) > 1:
+            roles[ORDER] = ORDER
+            values[ORDER] = ("participant", self.episodes.scores[ORDER].astype(int))
+        return as_episodes(declared(trials, roles, values, aliased=False))
+
+    def _with_populations(self, trials: xr.Dataset, populations: list[Population]) -> xr.Dataset:
         stacked = {name: np.stack([one[name] for one in populations]) for name in populations[0]}
         stacked |= natural(self.world.model, stacked, self.world.scale)
         dims = ("parameter", "replication", "true_group")
         trials = trials.assign(true_population=(dims, np.stack(list(stacked.values()))))
         trials = trials.assign_coords(parameter=np.array(list(stacked), object))
-        if self.groups == [""]:
+        if not self.layout.factors:
             return trials.squeeze("true_group")
-        names = np.array(self.groups, object)
-        return trials.assign(group=("participant", names[group])).assign_coords(true_group=names)
-
-
-def draw_people(
-    model: Model, population: Population, group: np.ndarray, noise: PersonNoise
-) -> Drawn:
-    """`group` has the index of each one's group."""
-    own = {name: values[group] for name, values in population.items()}
-    effects = {
-        effect.name: own[effect.mean.name] + own[effect.sd.name] * noise(effect.name, "normal")
-        for effect in model.all_effects
-    }
-    share = own[model.members.share] if model.members else 1.0
-    return Drawn(effects, noise("class", "uniform") < share, own, noise)
-
-
-def noise_from(rng: np.random.Generator, people: int) -> PersonNoise:
-    return lambda purpose, kind: getattr(rng, kind)(size=people)
-
-
-def _personal_noise(
-    seed: int, number: int, sizes: dict[str, int], purpose: str, kind: str
-) -> np.ndarray:
-    """The n-th person of a group is the same person whatever the design."""
-    streams = {group: stream(seed, number, group, purpose) for group in sizes}
-    return np.concatenate([getattr(streams[group], kind)(size=n) for group, n in sizes.items()])
+        return trials.assign_coords(true_group=np.array(self.layout.labels, object))
 
 
 def _true_people(world: World, people: Drawn) -> dict[str, np.ndarray]:

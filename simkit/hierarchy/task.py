@@ -22,7 +22,7 @@ from simkit.report.text import listed
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """Its trials hold `correct` out of `items`, with people on the first axis and NaN for none."""
+    """Its trials hold `correct` out of `items`, with episodes first and NaN for none."""
 
     models: ClassVar[Mapping[str, Model]]
     default_model: ClassVar[str]
@@ -30,6 +30,9 @@ class Task(ABC):
     null: ClassVar[Model | None] = None  # in which nobody learns
     # The mixture that says whether anyone learns, whichever model is fitted, and its likelihood.
     referee: ClassVar[tuple[Model, Likelihood] | None] = None
+
+    # The quantities that sentences on differences speak of.
+    spoken: ClassVar[Mapping[str, "Spoken"]] = {}
 
     def find(self, reference: object) -> Model:
         return find_object(reference, "model", self.models, self.model_kind)
@@ -61,6 +64,10 @@ class Task(ABC):
     def terms(self, model: Any, summed: "Summed") -> tuple[Term, ...]:
         """The parts of each person's log-likelihood. Those a move leaves alone are not redone."""
 
+    def counted_once(self, trials: xr.Dataset) -> xr.Dataset:
+        """With any trial that several episodes share left to just one of them."""
+        return trials
+
     def steady(self, trials: xr.Dataset) -> Steady:
         """For a likelihood that takes its shape from the data."""
         raise InputError("This paradigm has no trials without learning to take score weights from.")
@@ -68,6 +75,15 @@ class Task(ABC):
     def anchor(self, model: Any, summed: "Summed") -> Anchor | None:
         """A hint for the sampler."""
         return None
+
+
+class Spoken(NamedTuple):
+    """How a sentence gives a difference in some quantity."""
+
+    words: str
+    unit: str = ""
+    times: float = 1
+    digits: int = 2
 
 
 class Summed(NamedTuple):

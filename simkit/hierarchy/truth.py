@@ -1,35 +1,28 @@
-"""The population that simulated people are drawn from."""
+"""A truth as a user states it, and the world that follows from it."""
 
-import dataclasses
-import itertools
 import math
-from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pydantic
 from pydantic import Field
-from scipy.optimize import brentq
 
-from simkit.base.errors import InputError, unknown
-from simkit.base.seeds import stream
-from simkit.base.settings import Settings
+from simkit.base.errors import InputError, refuse_unknown, unknown
+from simkit.base.settings import Proportion, Settings
+from simkit.experiment.episodes import is_free_name
+from simkit.experiment.layout import LIST, ORDER, WITHIN, Layout, in_order
 from simkit.hierarchy.curves import AnyScale
 from simkit.hierarchy.likelihoods import EMPIRICAL, find_likelihood
-from simkit.hierarchy.likelihoods.base import Likelihood
 from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL
-from simkit.hierarchy.model import Model
-from simkit.hierarchy.parameters import Parameters, Population
-from simkit.hierarchy.pilot import groups_of, likelihood_of, load_pilot, pilot_draws
+from simkit.hierarchy.pilot import Pilot
+from simkit.hierarchy.stated import TABLES, Given, factors_in, parameter_of, statements, values_in
+from simkit.hierarchy.structure import Structure
 from simkit.hierarchy.task import Task
-from simkit.inference.priors import Prior
-from simkit.results.display import settings_of
+from simkit.hierarchy.world import World
 
-FURTHEST_MEAN = 30.0  # on the logit scale, beyond which no unit changes any more
+RELIABILITY = "reliability"
 
-Given = dict[str, float]  # the values that a user set, by the name of a parameter or a unit
+Levels = dict[str, dict[str, Any]]
 
 
 class BaseTruth(Settings):
@@ -41,161 +34,140 @@ class BaseTruth(Settings):
     """The generating model: the pilot's, or else the paradigm's default."""
     likelihood: Any = None
     """How scores scatter: as in the pilot's fit, or else beta-binomial."""
-    groups: dict[str, dict[str, float]] = Field(default_factory=dict)
+    groups: Levels = Field(default_factory=dict)
     """The values in which each group differs."""
+    conditions: Levels = Field(default_factory=dict)
+    """The same for conditions that everyone is in, a session each."""
+    lists: Levels = Field(default_factory=dict)
+    """The same for repeated lists that are interleaved in a session."""
+    between: dict[str, Levels] = Field(default_factory=dict)
+    """Further factors like groups, each under its name."""
+    within: dict[str, Levels] = Field(default_factory=dict)
+    """Further factors like conditions."""
+    consistency: Proportion | None = None
+    """The person's share of each effect's variance."""
+    covariates: dict[str, dict[str, float]] = Field(default_factory=dict)
+    """For each, its correlation with some effects, and its reliability."""
+    order: dict[str, float] | None = None
+    """What each later session adds to some effects, in logits."""
     pilot: Any = None
     """A fit, or the path of its fit.nc: each replication takes one draw from its posterior."""
 
+    @property
+    def tables(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in TABLES}
 
-@dataclass(frozen=True)
-class World:
-    """A truth made definite for one design."""
 
-    model: Model
-    likelihood: Likelihood
-    scale: AnyScale
-    values: dict[str, Given]  # by group; the only group of a plain design is ""
-    draws: Population | None = None  # a pilot's posterior, as (draw, group)
-    priors: dict[str, Prior] | None = None  # to draw from instead
-
-    @cached_property
-    def parameters(self) -> Parameters:
-        return self.model.parameters(self.likelihood)
-
-    def population(self, seed: int, replication: int) -> Population:
-        """Each parameter's true value in each group."""
-        everyone = np.ones(len(self.values))
-        table = {name: own.truth * everyone for name, own in self.parameters.items()}
-        if self.draws:
-            count = len(next(iter(self.draws.values())))
-            draw = stream(seed, replication, "population").integers(count)
-            table |= {name: x[draw] * everyone for name, x in self.draws.items()}
-        for name, prior in (self.priors or {}).items():
-            size = len(everyone) if self.parameters[name].by_group else 1
-            rng = stream(seed, replication, "prior", name)
-            table[name] = prior.distribution.rvs(size, random_state=rng) * everyone
-        for group, given in enumerate(self.values.values()):
-            for name in given.keys() & table.keys():
-                table[name][group] = given[name]
-            for unit, effect in self.model.units.items():
-                if unit in given:
-                    means = {e.name: table[e.mean.name][group] for e in self.model.all_effects}
-                    table[effect.mean.name][group] = self._mean_for(unit, given[unit], means)
-        return table
-
-    def like_group(self, name: str) -> "World":
-        column = list(self.values).index(name)
-        draws = {k: x[:, [min(column, x.shape[1] - 1)]] for k, x in (self.draws or {}).items()}
-        values = dict.fromkeys(self.values, self.values[name])
-        return dataclasses.replace(self, values=values, draws=draws or None)
-
-    def with_model(self, model: Model, dropping: Collection[str] = ()) -> "World":
-        """Keeping whatever that model has too."""
-        known = {*model.parameters(self.likelihood), *model.units} - set(dropping)
-        lacked = {k: x for k, x in model.absent_values.items() if k not in self.parameters}
-        values = {
-            group: lacked | {name: x for name, x in given.items() if name in known}
-            for group, given in self.values.items()
-        }
-        draws = {name: x for name, x in (self.draws or {}).items() if name in known}
-        return dataclasses.replace(self, model=model, values=values, draws=draws or None)
-
-    def with_values(self, new: Given) -> "World":
-        """In every group."""
-        values = {k: _overridden(self.model, given, new) for k, given in self.values.items()}
-        return dataclasses.replace(self, values=values)
-
-    def _mean_for(self, unit: str, target: float, means: dict[str, Any]) -> float:
-        effect = self.model.units[unit]
-
-        def reading(mean: float) -> float:
-            return float(
-                self.model.in_units(means | {effect.name: np.float64(mean)}, self.scale)[unit]
-            )
-
-        low, high = sorted((reading(-FURTHEST_MEAN), reading(FURTHEST_MEAN)))
-        if not low < target < high:
+def stated_layout(truth: BaseTruth, pilot: Pilot | None) -> Layout:
+    factors, covariates = factors_in(truth.tables), list(truth.covariates)
+    has_order = truth.order is not None
+    if pilot:
+        factors = pilot.joined_with(factors)
+        covariates = list(dict.fromkeys([*pilot.covariates, *covariates]))
+    names = [*(factor.name for factor in factors), *covariates]
+    for name in names:
+        if not is_free_name(name) or name == ORDER or names.count(name) > 1:
             raise InputError(
-                f"The truth {unit} must lie between {low:.4g} and {high:.4g}, not at {target}."
+                f"A factor or covariate of the truth cannot be called {name!r}. It needs a name "
+                "of its own, made of letters, digits and underscores."
             )
-        return float(brentq(lambda mean: reading(mean) - target, -FURTHEST_MEAN, FURTHEST_MEAN))
+    has_sessions = Layout(in_order(factors)).count(WITHIN) > 1
+    if has_order and not has_sessions:
+        raise InputError("truth.order needs two or more [truth.conditions.NAME].")
+    has_order = has_order or bool(pilot and pilot.layout.order and has_sessions)
+    return Layout(in_order(factors), tuple(covariates), ORDER if has_order else None)
 
 
 def world_of(truth: BaseTruth, task: Task, scale: AnyScale = None) -> World:
     """Fill in what a pilot implies, and check every value."""
-    groups = list(truth.groups) or [""]
-    draws = None
-    model = task.default_model
+    pilot = None if truth.pilot is None else Pilot(truth.pilot)
+    layout = stated_layout(truth, pilot)
+    model = task.find(truth.model or (pilot.model if pilot else task.default_model))
     likelihood = find_likelihood(truth.likelihood or BETA_BINOMIAL)
-    if truth.pilot is not None:
-        pilot = load_pilot(truth.pilot)
-        groups = list(truth.groups) or groups_of(pilot)
-        draws, model = pilot_draws(pilot, groups), settings_of(pilot)["model"]
-        likelihood, measured = likelihood_of(pilot, truth.likelihood and likelihood)
+    likelihoods, draws = (likelihood,) * len(layout.cells), None
+    if pilot:
+        likelihoods, draws = pilot.carried_to(layout, truth.likelihood and likelihood)
         count = len(next(iter(draws.values())))
-        fixed = task.find(truth.model or model).absent_values | measured
-        draws = {name: np.full((count, 1), value) for name, value in fixed.items()} | draws
-    if likelihood == EMPIRICAL:
+        draws = {name: np.full((count, 1), x) for name, x in model.absent_values.items()} | draws
+    if likelihoods[0] == EMPIRICAL:
         raise InputError(
             "Simulating from the empirical likelihood needs its weights, from a truth.pilot that "
             "was fitted with it."
         )
-    found = task.find(truth.model or model)
-    parameters = found.parameters(likelihood)
-    for given in (truth.model_extra or {}, *truth.groups.values()):
-        task.refuse_foreign("The truth", given.keys() - parameters.keys(), [found])
-    values = {group: _checked(truth, group, found, parameters) for group in groups}
-    if draws:
-        draws = {name: x for name, x in draws.items() if name in parameters}
-        _refuse_gaps(found, parameters, draws, values)
-    world = World(found, likelihood, scale, values, draws)
-    world.population(seed=0, replication=1)  # a value that no person can have is refused here
+    structure = Structure(model, layout)
+    parameters = structure.parameters(likelihoods[0])
+    refuse_unknown("effect in truth.order", truth.order or {}, structure.subjects)
+    practice = {f"{subject}_per_{ORDER}": x for subject, x in (truth.order or {}).items()}
+    said = list(statements((truth.model_extra or {}) | practice | truth.tables, layout))
+    for name, value in (pair for one in said for pair in one.values.items()):
+        if name in parameters:
+            parameters[name].check_truth(value)
+        elif name not in model.units:
+            task.refuse_foreign("The truth", [name], [model])
+            known = [*parameters, *model.units, *type(truth).model_fields]
+            raise unknown(f"truth of the {model.name} model", name, known)
+    world = World(
+        model,
+        likelihoods,
+        scale,
+        layout,
+        values=tuple(values_in(cell, said, model) for cell in layout.cells),
+        consistency=truth.consistency,
+        correlations=_correlations(truth, structure.subjects),
+        draws=draws and {name: x for name, x in draws.items() if name in parameters},
+    )
+    if pilot:
+        _refuse_gaps(world)
+    _check_sessions(world)
     return world
 
 
-def _parameter_of(model: Model, name: str) -> str:
-    return model.units[name].mean.name if name in model.units else name
-
-
-def _overridden(model: Model, old: Given, new: Given) -> Given:
-    """A new mean replaces the old one, in whichever unit either is given."""
-    replaced = {_parameter_of(model, name) for name in new}
-    return {k: x for k, x in old.items() if _parameter_of(model, k) not in replaced} | new
-
-
-def _checked(truth: BaseTruth, group: str, model: Model, parameters: Parameters) -> Given:
-    common = truth.model_extra or {}
-    own = truth.groups.get(group, {})
-    units = model.units
-    for given in (common, own):
-        for one, other in itertools.combinations(given, 2):
-            if _parameter_of(model, one) == _parameter_of(model, other):
+def _correlations(truth: BaseTruth, subjects: list[str]) -> dict[str, dict[str, float]]:
+    """Of the scores as they are measured (Spearman 1904), by subject and covariate."""
+    found: dict[str, Given] = {}
+    for name, table in truth.covariates.items():
+        refuse_unknown(f"effect in truth.covariates.{name}", table, [*subjects, RELIABILITY])
+        reliability = table.get(RELIABILITY, 1.0)
+        if not 0 <= reliability <= 1:
+            raise InputError(f"The {RELIABILITY} of {name} must lie between 0 and 1.")
+        for subject in (key for key in table if key != RELIABILITY):
+            if not -1 < table[subject] < 1:
                 raise InputError(
-                    f"The truth sets both {one} and {other}, which are the same thing."
+                    f"The correlation of {name} with {subject} must lie between -1 and 1."
                 )
-    values = _overridden(model, common, own)
-    for name, value in values.items():
-        if name not in parameters and name not in units:
-            known = [*parameters, *units, *type(truth).model_fields]
-            raise unknown(f"truth of the {model.name} model", name, known)
-        is_number = isinstance(value, int | float | np.number) and not isinstance(value, bool)
-        if not is_number or not math.isfinite(value):
-            raise InputError(f"The truth {name} must be a number, not {value!r}.")
-        if name in parameters:
-            parameters[name].check_truth(value)
-    return {name: float(value) for name, value in values.items()}
+            found.setdefault(subject, {})[name] = table[subject] * math.sqrt(reliability)
+    for subject, own in found.items():
+        if sum(x**2 for x in own.values()) >= 1:
+            raise InputError(
+                f"The covariates, which are independent, would account for more than all of "
+                f"{subject}. Lower their correlations."
+            )
+    return found
 
 
-def _refuse_gaps(
-    model: Model, parameters: Parameters, draws: Population, values: dict[str, Given]
-) -> None:
+def _check_sessions(world: World) -> None:
+    population = world.population(seed=0, replication=1)  # it refuses a value that nobody can have
+    for name, own in world.parameters.items():
+        by_list = population[name].reshape(-1, world.layout.count(LIST))
+        if own.effect in world.structure.session_effects and np.ptp(by_list, 1).max() > 1e-9:
+            raise InputError(
+                f"The lists of a session share one {own.effect}, so they cannot differ in {name}."
+            )
+
+
+def _refuse_gaps(world: World) -> None:
     """Beside a pilot, a built-in default would pass for something that was measured."""
-
-    def is_given(name: str) -> bool:
-        return all(name in {_parameter_of(model, k) for k in given} for given in values.values())
-
-    if missing := [name for name in parameters if name not in draws and not is_given(name)]:
+    model = world.model
+    known = {*(world.draws or {}), *(term.parameter for term in world.structure.slopes)}
+    known |= set.intersection(*({parameter_of(model, k) for k in given} for given in world.values))
+    missing = [name for name in world.parameters if name not in known]
+    if lacking := [name for name in missing if not name.endswith("_consistency")]:
         raise InputError(
-            f"The {model.name} model needs {', '.join(missing)}, which the pilot's fit does not "
+            f"The {model.name} model needs {', '.join(lacking)}, which the pilot's fit does not "
             f"have. Set them in [truth], or fit the pilot with --model {model.name}."
+        )
+    if missing and world.consistency is None:
+        raise InputError(
+            "The pilot does not say how consistent people are from one episode to the next. Set "
+            "truth.consistency."
         )

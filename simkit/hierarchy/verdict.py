@@ -10,7 +10,6 @@ import xarray as xr
 from simkit.base.errors import TooLittleData
 from simkit.experiment.analysis import Outcome
 from simkit.hierarchy.estimation import Fit, Selected, estimate
-from simkit.hierarchy.likelihoods.base import Likelihood
 from simkit.hierarchy.model import Model
 from simkit.hierarchy.problem import lists_of
 from simkit.hierarchy.settings import SamplingSettings
@@ -41,20 +40,20 @@ class Verdict(NamedTuple):
 Verdicts = dict[str, Verdict]  # by group; "" is for everyone together
 
 
-def is_referee(task: Task, model: Model, likelihood: Likelihood, trials: xr.Dataset) -> bool:
+def is_referee(task: Task, model: Model, settings: SamplingSettings, trials: xr.Dataset) -> bool:
     """Whether a fit of this model gives the verdict too, so that it takes no second fit."""
-    if task.referee is None or model != task.referee[0]:
+    if task.referee is None or model != task.referee[0] or settings.formulas:
         return False
     longest = lists_of(trials).longest
-    return likelihood.unfitted.for_lists(longest) == task.referee[1].for_lists(longest)
+    return settings.likelihood.for_lists(longest) == task.referee[1].for_lists(longest)
 
 
 def refereed(task: Task, settings: SamplingSettings, selected: list[Selected]) -> list[Verdicts]:
-    """By fits of their own. Priors that were given for other models are not for this one."""
+    """By fits of their own. Formulas, and priors that were given for other models, do not apply."""
     assert task.referee
     model, likelihood = task.referee
     own = settings.priors if model in settings.fitted_models else {}
-    settings = settings.replace(likelihood=likelihood, priors=own, sampler="blocked")
+    settings = settings.replace(likelihood=likelihood, priors=own, sampler="blocked", formula=None)
     return list(map(verdicts_of, estimate(task, model, settings, selected)))
 
 

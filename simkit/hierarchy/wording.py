@@ -124,7 +124,8 @@ def _by_group(tree: xr.DataTree, findings: Callable[[Mapping[str, Any]], list[st
             own[SHARE] = own[share]
         text = IN_ONE_GROUP.get(verdicts.get(group, "yes")) or "; ".join(findings(own))
         text = text or "the population's parameters are in the table"
-        sentences.append(f"In {group}, {text}." if group else f"{text[0].upper()}{text[1:]}.")
+        where = f"In {group}{':' if ',' in group else ','}"
+        sentences.append(f"{where} {text}." if group else f"{text[0].upper()}{text[1:]}.")
     return sentences
 
 

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 from jax import Array
+from scipy.special import expit
 
+from simkit.inference.classes import share_priors
 from simkit.inference.sampled_model import Position, Problem, SampledModel
 
 CHAINS = 4
@@ -14,29 +16,42 @@ SEGMENT = 24  # draws of each chain in one compiled call
 
 class Segment(NamedTuple):
     draws: Position  # (draw, chain, ...)
-    p_member: Array  # (person,), averaged over the segment
+    p_member: Array  # (episode,), averaged over the segment
     divergences: Array
 
 
 def starts(model: SampledModel, problem: Problem, rng: np.random.Generator) -> Position:
     """Starting points for the chains, spread over the bulk of the priors."""
-    groups, people = problem.groups.shape
+    episodes = problem.groups.shape[1]
 
-    def within_beta(name: str, *shape: int) -> Any:
-        a, b = problem.priors[name]
+    def within_beta(a: Any, b: Any, *shape: int) -> Any:
         return np.log(a / b) + np.sqrt(1 / a + 1 / b).clip(max=1.5) * rng.uniform(-1.3, 1.3, shape)
 
     mean, sd, effects = {}, {}, {}
     for name in model.effects:
         location, scale = problem.priors[f"{name}_mean"]
-        mean[name] = location + np.minimum(scale, 2) * rng.uniform(-1, 1, (CHAINS, groups))
+        design = problem.design(name)
+        mean[name] = location + np.minimum(scale, 2) * rng.uniform(-1, 1, (CHAINS, len(design)))
         sd[name] = min(problem.priors[f"{name}_sd"][0], 2) * rng.uniform(0.3, 1.3, CHAINS)
-        deviation = sd[name][:, None] * rng.normal(size=(CHAINS, people))
-        effects[name] = mean[name] @ problem.groups + deviation
-    share = within_beta(model.share, CHAINS, groups) if model.share else np.zeros((CHAINS, groups))
-    shared = {name: within_beta(name, CHAINS) for name in model.shared}
-    member = rng.uniform(size=(CHAINS, people)) < (0.5 if model.share else 1)
-    position = Position(effects, member, mean, sd, share, shared)
+        deviation = sd[name][:, None] * rng.normal(size=(CHAINS, episodes))
+        effects[name] = mean[name] @ design + deviation
+        if problem.sessions and name in model.session_effects:
+            effects[name] = problem.sessions.like_first(effects[name])
+    share = np.zeros((CHAINS, len(problem.design(model.share))))
+    if model.share:
+        shapes, (location, precision) = share_priors(model.share, problem)
+        is_slope = precision > 0
+        share = within_beta(*(shapes + is_slope), *share.shape)
+        share = np.where(is_slope, location + share / 2 / np.sqrt(np.maximum(precision, 1)), share)
+    shared = {name: within_beta(*problem.priors[name], CHAINS) for name in model.shared}
+    member = rng.uniform(size=(CHAINS, episodes)) < (0.5 if model.share else 1)
+    trait, consistency = {}, {}
+    for name in model.consistent:
+        assert problem.people
+        draw = rng.uniform if name == model.share else rng.normal
+        trait[name] = draw(size=(CHAINS, problem.people.filled.shape[1]))
+        consistency[name] = expit(within_beta(*problem.priors[f"{name}_consistency"], CHAINS))
+    position = Position(effects, member, mean, sd, share, shared, trait, consistency)
     floats = jax.tree.map(lambda x: np.asarray(x, problem.groups.dtype), position)
     return floats._replace(member=member)
 
@@ -63,7 +78,7 @@ def thinned(draws: Any, index: Any) -> Any:
 
 
 def population(model: SampledModel, draws: Position) -> dict[str, Any]:
-    """Population parameters by name, each with a last axis of the groups or of length 1."""
+    """Population parameters as they are sampled, with a last axis of coefficients or of 1."""
 
     def proportion(logit: Any) -> Any:
         return 1 / (1 + np.exp(-np.asarray(logit, float)))
@@ -72,4 +87,6 @@ def population(model: SampledModel, draws: Position) -> dict[str, Any]:
     named |= {name: proportion(draws.shared_logit[name])[..., None] for name in model.shared}
     named |= {f"{name}_mean": np.asarray(draws.mean[name], float) for name in model.effects}
     named |= {f"{name}_sd": np.asarray(draws.sd[name], float)[..., None] for name in model.effects}
+    for name in model.consistent:
+        named[f"{name}_consistency"] = np.asarray(draws.consistency[name], float)[..., None]
     return named

@@ -9,16 +9,22 @@ import jax.numpy as jnp
 import numpy as np
 from blackjax.adaptation.base import get_filter_adapt_info_fn
 from jax import Array
+from jax.scipy.special import ndtr, ndtri
 
 from simkit.compute.batching import Call, Steps
 from simkit.inference import chains
 from simkit.inference.chains import Segment
+from simkit.inference.classes import class_logit, log_share_prior
 from simkit.inference.sampled_model import (
     Position,
     Problem,
     SampledModel,
+    centre_of,
+    episode_sd,
     log_beta_on_logit,
+    log_consistency_prior,
     log_likelihood,
+    log_population,
     log_prior,
     z_score,
 )
@@ -68,11 +74,18 @@ def log_density(model: SampledModel, problem: Problem, free: Free) -> Array:
     density += log_prior(model.effects, position, problem) + sum(free["log_sd"].values())
     for name in model.effects:
         if _is_centred(model, name):
-            density -= (z_score(name, position, problem) ** 2 / 2 + free["log_sd"][name]).sum()
+            density += log_population([name], position, problem).sum()
         else:
             density -= (free["effects"][name] ** 2).sum() / 2
-    share_prior = problem.priors[model.share] if model.share else jnp.ones(2)
-    density += log_beta_on_logit(position.share_logit, share_prior).sum()
+    for name, logit in free["consistency"].items():
+        density += log_beta_on_logit(logit, jnp.ones(2))  # the Jacobian
+        if name == model.share:
+            density += log_consistency_prior(name, position.consistency[name], problem)
+        density -= (free["trait"][name] ** 2).sum() / 2
+    if model.share:
+        density += log_share_prior(model.share, position.share_logit, problem)
+    else:
+        density -= (position.share_logit**2).sum() / 2
     for name in model.shared:
         density += log_beta_on_logit(position.shared_logit[name], problem.priors[name])
     return density
@@ -96,6 +109,8 @@ def _adapt(model: SampledModel, problem: Problem, start: Position, key: Array) -
             "log_sd": jax.tree.map(jnp.log, position.sd),
             "share_logit": position.share_logit,
             "shared_logit": position.shared_logit,
+            "trait": {k: ndtri(x) if k == model.share else x for k, x in position.trait.items()},
+            "consistency": jax.tree.map(jax.scipy.special.logit, position.consistency),
         }
         (state, parameters), _ = adaptation.run(key, free, WARM_UP)
         return parameters, state.position
@@ -109,13 +124,24 @@ def _is_centred(model: SampledModel, name: str) -> bool:
 
 
 def _position(model: SampledModel, problem: Problem, free: Free) -> Position:
-    sd = jax.tree.map(jnp.exp, free["log_sd"])
-    effects = {
-        name: x if _is_centred(model, name) else problem.each(free["mean"][name]) + sd[name] * x
-        for name, x in free["effects"].items()
-    }
-    member = jnp.ones_like(problem.present)
-    return Position(effects, member, free["mean"], sd, free["share_logit"], free["shared_logit"])
+    position = Position(
+        effects={},
+        member=jnp.ones_like(problem.present),
+        mean=free["mean"],
+        sd=jax.tree.map(jnp.exp, free["log_sd"]),
+        share_logit=free["share_logit"],
+        shared_logit=free["shared_logit"],
+        trait={k: ndtr(x) if k == model.share else x for k, x in free["trait"].items()},
+        consistency=jax.tree.map(jax.nn.sigmoid, free["consistency"]),
+    )
+    effects = {}
+    for name, x in free["effects"].items():
+        if not _is_centred(model, name):
+            x = centre_of(name, position, problem) + episode_sd(name, position) * x
+        if problem.sessions and name in model.session_effects:
+            x = problem.sessions.like_first(x)
+        effects[name] = x
+    return position._replace(effects=effects)
 
 
 def _summed_over_class(
@@ -126,6 +152,6 @@ def _summed_over_class(
     if not model.share:
         return inside, jnp.ones_like(inside)
     outside = log_likelihood(model, position._replace(member=~position.member), problem)
-    logit = problem.each(position.share_logit)
+    logit = class_logit(model.share, position, problem)
     inside, outside = inside + jax.nn.log_sigmoid(logit), outside + jax.nn.log_sigmoid(-logit)
     return jnp.logaddexp(inside, outside), jax.nn.sigmoid(inside - outside)

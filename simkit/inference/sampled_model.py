@@ -1,7 +1,12 @@
-"""What the samplers need to know about a participant-level model.
+"""What the samplers need to know about a hierarchical model.
 
-Each person has effects drawn from a Normal population and, in a mixture, is or is not a member
-of a class. Per-person arrays keep people on the last axis.
+An episode is one person's run of trials. It has effects drawn from a Normal population and, in a
+mixture, is or is not a member of a class. Where people have several episodes, each person has a
+trait for each effect, which all their episodes share:
+
+    effect = design . mean + sd (root(consistency) trait + root(1 - consistency) noise)
+
+Arrays keep episodes, or people, on the last axis.
 """
 
 from collections.abc import Callable, Iterable
@@ -10,42 +15,93 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
+
+from simkit.compute.arithmetic import computed_once
 
 Numbers = Any  # an array: JAX's inside compiled code, NumPy's outside it
 Named = dict[str, Numbers]
 Block = tuple[str, ...]
 
+MIN_CONSISTENCY = 1e-5  # and as far below 1, where float32 runs out of digits
+
 
 class Position(NamedTuple):
     """One value of every unknown."""
 
-    effects: Named  # (person,); a non-member's member effects are unused
-    member: Numbers  # (person,) bool; all true unless the model is a mixture
-    mean: Named  # (group,)
+    effects: Named  # (episode,); a non-member's member effects are unused
+    member: Numbers  # (episode,) bool; all true unless the model is a mixture
+    mean: Named  # (coefficient,)
     sd: Named  # ()
-    share_logit: Numbers  # (group,); unused unless the model is a mixture
+    share_logit: Numbers  # (coefficient,); unused unless the model is a mixture
     shared_logit: Named  # ()
+    trait: Named  # (person,); a z-score for an effect, and a quantile for the share
+    consistency: Named  # ()
+
+
+class Nesting(NamedTuple):
+    """How episodes fall into larger units: people, or sessions."""
+
+    unit: Numbers  # (episode,): the index of each one's
+    episodes: Numbers  # (slot, unit): the indices of each one's
+    filled: Numbers  # (slot, unit) bool
+
+    def each(self, by_unit: Numbers) -> Numbers:
+        """(..., unit) -> (..., episode)."""
+        return _gathered(by_unit, self.unit)
+
+    def total(self, by_episode: Numbers) -> Array:
+        """(..., episode) -> (..., unit)."""
+        slots = zip(self.episodes, self.filled, strict=True)
+        each = (jnp.where(filled, _gathered(by_episode, index), 0) for index, filled in slots)
+        return computed_once(sum(each, jnp.zeros(())))
+
+    def like_first(self, by_episode: Numbers) -> Numbers:
+        """Give every episode the value of the first in its unit."""
+        return _gathered(by_episode, self.episodes[0][self.unit])
+
+    @property
+    def is_first(self) -> Numbers:
+        return self.episodes[0][self.unit] == np.arange(len(self.unit))
+
+
+def _gathered(values: Numbers, index: Numbers) -> Numbers:
+    if isinstance(values, np.ndarray) and isinstance(index, np.ndarray):
+        return values[..., index]
+    # Apart from the arithmetic around it, which XLA could otherwise not vectorise.
+    return computed_once(jnp.take(computed_once(jnp.asarray(values)), index, -1, mode="clip"))
 
 
 class Problem(NamedTuple):
-    """A dataset and its priors: the arguments of compiled code."""
+    """A dataset and its priors: the arguments of compiled code.
+
+    Without `designs` the coefficients are the groups' own values, and priors are alike for all.
+    With them a prior has a last axis of coefficients, and the share has two: see `log_share_prior`.
+    """
 
     observations: Any
-    groups: Array  # (group, person) of 0 and 1; padding belongs to no group
+    groups: Array  # (group, episode) of 0 and 1; padding belongs to no group
     priors: Named  # by parameter: (location, scale), (scale,) or a Beta's two shapes
+    designs: Named | None = None  # by effect or share, as (coefficient, episode)
+    people: Nesting | None = None
+    sessions: Nesting | None = None
 
     @property
     def present(self) -> Array:
         return self.groups.sum(0) > 0
 
-    def each(self, by_group: Array) -> Array:
-        """Give every person their group's value: (..., group) -> (..., person)."""
-        return by_group if len(self.groups) == 1 else by_group @ self.groups
+    def design(self, name: str | None) -> Numbers:
+        return self.designs[name] if self.designs and name else self.groups
 
-    def total(self, by_person: Array) -> Array:
-        """Add up the people of each group: (..., person) -> (..., group)."""
-        return jnp.where(self.groups > 0, by_person[..., None, :], 0.0).sum(-1)
+    def each(self, name: str | None, coefficients: Numbers) -> Numbers:
+        """(..., coefficient) -> (..., episode); or (..., 1) if it is the same for all."""
+        design = self.design(name)
+        return coefficients if len(design) == 1 else coefficients @ design
+
+    def total(self, by_episode: Array) -> Array:
+        """Add up each group: (..., episode) -> (..., group)."""
+        return jnp.where(self.groups > 0, by_episode[..., None, :], 0.0).sum(-1)
 
 
 @dataclass(frozen=True)
@@ -92,6 +148,9 @@ class SampledModel:
     `shared` names proportions that everyone has in common. `share` names the weight of the class,
     if there is one, and `member_effects` are those that only its members have. `blocks`, `anchor`
     and `ridge` are hints: effects that trade off against each other belong in one block.
+
+    `consistent` names the effects and the share for which people have a trait. All episodes of a
+    session have one value of each of `session_effects`.
     """
 
     effects: Block
@@ -102,6 +161,8 @@ class SampledModel:
     blocks: tuple[Block, ...] = ()
     anchor: Anchor | None = None
     ridge: Ridge | None = None
+    consistent: Block = ()
+    session_effects: Block = ()
     built_in: str | None = None  # a name for its compiled code, if all of that is simkit's own
 
     @property
@@ -134,14 +195,21 @@ class SampledModel:
         What the data pin down best can share one move, and so one evaluation of the likelihood.
         """
         first, *others = self.common_blocks or ((),)
-        first = ((self.anchor.effect,) if self.anchor else ()) + first + self.shared
-        return (first, *others, *self.member_blocks)
+        # An anchored effect stays where the data put it, and its traits could not follow.
+        if self.anchor and self.anchor.effect not in self.consistent:
+            first = (self.anchor.effect, *first)
+        return tuple(filter(None, (first + self.shared, *others, *self.member_blocks)))
 
     def _blocks_of(self, effects: Iterable[str]) -> tuple[Block, ...]:
         free = [e for e in effects if not self.anchor or e != self.anchor.effect]
         hinted = [tuple(e for e in block if e in free) for block in self.blocks]
         rest = tuple(e for e in free if not any(e in block for block in hinted))
-        return tuple(block for block in (rest, *hinted) if block)
+        parts = (
+            tuple(e for e in block if (e in self.session_effects) == of_session)
+            for block in (rest, *hinted)
+            for of_session in (True, False)
+        )
+        return tuple(dict.fromkeys(filter(None, parts)))
 
 
 def term_value(term: Term, position: Position, problem: Problem) -> Array:
@@ -156,26 +224,55 @@ def log_likelihood(model: SampledModel, position: Position, problem: Problem) ->
     return sum((term_value(term, position, problem) for term in model.terms), jnp.zeros(()))
 
 
+def centre_of(name: str, position: Position, problem: Problem) -> Numbers:
+    """Each episode's mean of an effect, given the person's trait. Draws may lead the axes."""
+    centre = problem.each(name, position.mean[name])
+    if name not in position.trait:
+        return centre
+    assert problem.people
+    return centre + trait_sd(name, position)[..., None] * problem.people.each(position.trait[name])
+
+
+def trait_sd(name: str, position: Position) -> Numbers:
+    return position.sd[name] * position.consistency[name] ** 0.5
+
+
+def episode_sd(name: str, position: Position) -> Numbers:
+    """Around `centre_of`."""
+    if name not in position.consistency:
+        return position.sd[name]
+    return position.sd[name] * (1 - position.consistency[name]) ** 0.5
+
+
 def z_score(name: str, position: Position, problem: Problem) -> Array:
-    return (position.effects[name] - problem.each(position.mean[name])) / position.sd[name]
+    deviation = position.effects[name] - centre_of(name, position, problem)
+    return deviation / episode_sd(name, position)
 
 
 def log_population(names: Iterable[str], position: Position, problem: Problem) -> Array:
-    """Each person's log density of the named effects, without the factor of 2 pi."""
+    """Each episode's log density of the named effects, without the factor of 2 pi."""
     density = jnp.zeros(position.member.shape)
     for name in names:
-        density -= z_score(name, position, problem) ** 2 / 2 + jnp.log(position.sd[name])
+        density -= z_score(name, position, problem) ** 2 / 2 + jnp.log(episode_sd(name, position))
     return density
 
 
 def log_prior(names: Iterable[str], position: Position, problem: Problem) -> Array:
-    """The unnormalised prior of the named effects' means and SDs."""
+    """The unnormalised prior of the named effects' means, SDs and consistencies."""
     density = jnp.zeros(())
     for name in names:
         location, scale = problem.priors[f"{name}_mean"]
         density -= (((position.mean[name] - location) / scale) ** 2).sum() / 2
         density -= (position.sd[name] / problem.priors[f"{name}_sd"][0]) ** 2 / 2
+        if name in position.consistency:
+            density += log_consistency_prior(name, position.consistency[name], problem)
     return density
+
+
+def log_consistency_prior(name: str, value: Array, problem: Problem) -> Array:
+    a, b = problem.priors[f"{name}_consistency"]
+    density = (a - 1) * jnp.log(value) + (b - 1) * jnp.log1p(-value)
+    return jnp.where(jnp.minimum(value, 1 - value) > MIN_CONSISTENCY, density, -jnp.inf)
 
 
 def log_beta_on_logit(logit: Array, shapes: Array) -> Array:
@@ -183,6 +280,11 @@ def log_beta_on_logit(logit: Array, shapes: Array) -> Array:
     return shapes[0] * logit - (shapes[0] + shapes[1]) * jax.nn.softplus(logit)
 
 
-def applies(model: SampledModel, name: str, position: Position) -> Array:
-    """Who has this effect."""
-    return position.member if name in model.member_effects else jnp.ones_like(position.member)
+def applies(model: SampledModel, name: str, position: Position, problem: Problem) -> Array:
+    """Which episodes have this effect as their own. In a session, the first stands for all."""
+    if name in model.member_effects:
+        return position.member
+    if name in model.session_effects:
+        assert problem.sessions
+        return problem.sessions.is_first
+    return jnp.ones_like(position.member)

@@ -1,6 +1,7 @@
 """Sample a posterior until it has converged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -33,6 +34,8 @@ class Request(NamedTuple):
     model: SampledModel
     problem: Problem
     rng: np.random.Generator
+    # The parameters as they are reported, and so diagnosed; by default, as they are sampled.
+    reported: Callable[[Position], dict[str, np.ndarray]] | None = None
 
 
 def sample(
@@ -46,7 +49,7 @@ def sample(
 
     def guarded(request: Request) -> Steps[Posterior | TooLittleData]:
         try:
-            return (yield from _sample(*request, sampler, max_draws, min_ess))
+            return (yield from _sample(request, sampler, max_draws, min_ess))
         except np.linalg.LinAlgError as error:
             return TooLittleData(
                 f"The sampler could not be tuned to these data and priors: {error}."
@@ -58,13 +61,10 @@ def sample(
 
 
 def _sample(
-    model: SampledModel,
-    problem: Problem,
-    rng: np.random.Generator,
-    sampler: str,
-    max_draws: int | None,
-    min_ess: float,
+    request: Request, sampler: str, max_draws: int | None, min_ess: float
 ) -> Steps[Posterior]:
+    model, problem, rng, reported = request
+    reported = reported or partial(chains.population, model)
     method = SAMPLERS[sampler]
     cap = max_draws or method.MAX_DRAWS
     tuned, state = yield from method.warm_up(model, problem, rng)
@@ -78,11 +78,11 @@ def _sample(
         while len(history) * chains.SEGMENT < target:
             key = chains.new_key(rng)
             state, segment, _ = yield Call(method.advance, model, (*constant, state, key))
-            history.append(segment.draws._replace(effects={}, member=None))
+            history.append(segment.draws._replace(effects={}, member=None, trait={}))
             snapshots.add(segment.draws)
             p_member += segment.p_member
             divergences += int(segment.divergences)
-        population = chains.population(model, chains.joined(history))
+        population = reported(chains.joined(history))
         draws = np.ascontiguousarray(np.concatenate(list(population.values()), -1).T)
         length = draws.shape[-1]
         # R-hat - 1 falls, and the effective sample grows, in proportion to the length.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from simkit.base.settings import Settings, flag, plain
+from simkit.base.settings import Settings, flag, plain, takes_one_at_a_time
 
 REFERENCES = {
     "Säilynoja et al. 2022": (
@@ -17,6 +17,7 @@ REFERENCES = {
     "Vehtari et al. 2017": "Vehtari, Gelman & Gabry (2017). Statistics and Computing, 27, 1413.",
     "Vehtari et al. 2021": "Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021). Bayesian "
     "Analysis, 16, 667.",
+    "Wang & Louis 2003": "Wang & Louis (2003). Biometrika, 90, 765.",
 }
 
 
@@ -36,11 +37,14 @@ def command_line(command: str, source: Any, output: Any, *settings: Settings, **
     words = ["simkit", command, str(source) if isinstance(source, str | Path) else "FILE"]
     words += ["-o", str(output)]
     given = {name: value for group in settings for name, value in group.given().items()} | more
+    fields = {name: x for group in settings for name, x in type(group).model_fields.items()}
     for name, value in plain(given).items():
         if isinstance(value, dict):
             for key, item in value.items():
                 text = ",".join(map(str, item)) if isinstance(item, list) else item
                 words += [flag(name, repeated=True), f"{key}={text}"]
+        elif isinstance(value, list) and name in fields and takes_one_at_a_time(fields[name]):
+            words += [word for item in value for word in (flag(name), item)]
         elif isinstance(value, list):
             words += [flag(name), *map(str, value)] if value else []
         elif value is not None and value is not False:

@@ -27,9 +27,7 @@ def forecast(prepared: Prepared, runner: Runner) -> Findings:
     wanted = prepared.kind.wanted(prepared)
     jobs = {job.key: job for job, _ in wanted}
     missing = runner.missing(wanted)
-    trials = {
-        key: job.simulator.people * job.simulator.design.trials_each for key, job in jobs.items()
-    }
+    trials = {key: job.simulator.people * job.simulator.trials_each for key, job in jobs.items()}
     of_cells = [job for job, _ in wanted[: len(prepared.cells)]]
     by_size = sorted(range(len(of_cells)), key=lambda index: trials[of_cells[index].key])
     middle = by_size.pop(len(by_size) // 2)
@@ -47,7 +45,7 @@ def forecast(prepared: Prepared, runner: Runner) -> Findings:
     table = pd.DataFrame(
         {
             "participants": [job.simulator.people for job in jobs.values()],
-            "trials_each": [job.simulator.design.trials_each for job in jobs.values()],
+            "trials_each": [job.simulator.trials_each for job in jobs.values()],
             "to_compute": [len(missing[key]) for key in jobs],
             "core_seconds": [len(missing[key]) * trials[key] * per_trial for key in jobs],
         }

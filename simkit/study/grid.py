@@ -92,7 +92,7 @@ def _filled(value: Any, address: Address, chosen: dict[Address, Any], folder: Pa
 
 def _column(address: Address, addresses: list[Address]) -> str:
     """An axis goes by its own key, unless that is ambiguous or hides what it belongs to."""
-    if address[1] == "groups" and len(address) == 4:
+    if address[1] in ("groups", "conditions", "lists") and len(address) == 4:
         return f"{address[3]}[{address[2]}]"
     if len(address) > 2:
         return ".".join(address[1:])

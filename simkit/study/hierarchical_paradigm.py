@@ -46,4 +46,6 @@ class HierarchicalParadigm(Paradigm):
 
         fitting = self.analyses["fit"]
         assert issubclass(fitting, Fitting)
-        return fitting.task.names_of(fitting.task.find(generator))
+        model = fitting.task.find(generator)
+        effects = {effect.name for effect in model.all_effects}  # as covariates and order name them
+        return fitting.task.names_of(model) | effects | {f"{name}_consistency" for name in effects}

@@ -94,7 +94,7 @@ class Paradigm(ABC):
 
     def what_was_read(self, trials: "xr.Dataset") -> list[str]:
         return [
-            f"{trials.sizes['participant']:,} people.",
+            f"{len(set(trials.participant.values)):,} people.",
             *trials.attrs.get("notes", "").splitlines(),
         ]
 

@@ -32,9 +32,7 @@ class PlanSettings(Settings):
     def cost_of(self, job: AnyJob, times_as_many: float = 1) -> float:
         people = round(times_as_many * job.simulator.people)
         if self.cost is None:
-            return people * (
-                self.cost_per_person + self.cost_per_trial * job.simulator.design.trials_each
-            )
+            return people * (self.cost_per_person + self.cost_per_trial * job.simulator.trials_each)
         with reporting("The function plan.cost"):
             cost = self.cost(people, job.simulator.design)
         if isinstance(cost, bool) or not isinstance(cost, Real) or not 0 <= float(cost) < math.inf:

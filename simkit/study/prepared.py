@@ -157,10 +157,9 @@ def _check_unused(section: dict[str, Any], owners: list[type[Analysis[Any, Any]]
 
 
 def _without(truth: dict[str, Any], names: set[str]) -> dict[str, Any]:
-    """A value applies to those of the grid's generators that have it, in any group."""
-    kept = {name: value for name, value in truth.items() if name not in names}
-    if isinstance(groups := kept.get("groups"), dict):
-        kept["groups"] = {
-            k: _without(x, names) if isinstance(x, dict) else x for k, x in groups.items()
-        }
-    return kept
+    """A value applies to those of the grid's generators that have it, in any table."""
+    return {
+        name: _without(value, names) if isinstance(value, dict) else value
+        for name, value in truth.items()
+        if isinstance(value, dict) or name not in names
+    }

@@ -6,15 +6,17 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import xarray as xr
 
+from simkit.experiment.episodes import sorted_cells
 from simkit.hierarchy.curves import AnyScale
-from simkit.hierarchy.estimation import likelihood_for
+from simkit.hierarchy.differences import ROUNDING
+from simkit.hierarchy.estimation import likelihood_for, structure_for
 from simkit.hierarchy.fitting import Fitting
 from simkit.hierarchy.parameters import Parameters, Population, labelled
 from simkit.hierarchy.population import natural, readable, share_begun
 from simkit.hierarchy.simulator import PopulationSimulator
-from simkit.hierarchy.truth import FURTHEST_MEAN
+from simkit.hierarchy.structure import Structure
+from simkit.hierarchy.world import FURTHEST_MEAN
 from simkit.study.job import Job
-from simkit.tables.table import levels
 
 FitJob: TypeAlias = Job[PopulationSimulator, Fitting[Any]]
 
@@ -24,9 +26,9 @@ class Quantity(NamedTuple):
     lowest: float  # no interval reaches down to this
 
 
-def group_order(job: FitJob) -> list[str]:
-    """The order of a fit's groups."""
-    return levels(np.array(job.simulator.groups, object))[1]
+def structure(job: FitJob) -> Structure:
+    """That of the fit."""
+    return structure_for(job.analysis.model, job.example(), job.analysis.settings)
 
 
 def fitted_scale(job: FitJob) -> AnyScale:
@@ -35,7 +37,9 @@ def fitted_scale(job: FitJob) -> AnyScale:
 
 def parameters(job: FitJob) -> Parameters:
     """Those of the fit, with its priors."""
-    return job.analysis.parameters(likelihood_for(job.example(), job.analysis.settings))
+    return job.analysis.parameters(
+        likelihood_for(job.example(), job.analysis.settings), structure(job).layout
+    )
 
 
 def quantities(job: FitJob, begun_by: Iterable[int] = ()) -> dict[str, Quantity]:
@@ -70,7 +74,7 @@ def true(job: FitJob, numbers: Sequence[int], begun_by: Iterable[int] = ()) -> P
     """Whatever has a true value, each as (replication, group or 1)."""
     world = job.simulator.world
     scale = fitted_scale(job)
-    order = [job.simulator.groups.index(group) for group in group_order(job)]
+    order = sorted_cells(world.layout)
     each = [world.population(job.seed, int(number)) for number in numbers]
     population = {
         name: np.reshape([one[name][order] for one in each], (len(each), len(order)))
@@ -78,21 +82,31 @@ def true(job: FitJob, numbers: Sequence[int], begun_by: Iterable[int] = ()) -> P
     }
     values = population | natural(world.model, population, world.scale, job.simulator.last_onset)
     values |= _shares(job, population, begun_by)
+    fitted = parameters(job)
+    # What a covariate accounts for is part of the SD and the consistency of a fit without it.
+    left_out = (x for x in world.structure.slopes if x.parameter not in fitted)
+    unlike = {
+        f"{x.subject}_{end}"
+        for x in left_out
+        if population[x.parameter].any()
+        for end in ("sd", "consistency")
+    }
     for name, x in values.items():
         parameter = world.parameters.get(name)
         effect = parameter.effect if parameter else None
         if world.model.members and (effect or name) in world.model.of_members():
             x = np.where(population[world.model.members.share] > 0, x, np.nan)
-        if parameter and not parameter.by_group:
-            x = np.where(np.ptp(x, axis=1, keepdims=True) == 0, x[:, :1], np.nan)
+        if parameter and not fitted.get(name, parameter).by_group:
+            x = np.where(np.ptp(x, axis=1, keepdims=True) < ROUNDING, x[:, :1], np.nan)
         is_rescaled = effect and not job.simulator.same_scale(effect, scale)
-        values[name] = x * np.nan if is_rescaled or (effect or name) in job.simulator.altered else x
+        is_altered = name in unlike or (effect or name) in job.simulator.altered
+        values[name] = x * np.nan if is_rescaled or is_altered else x
     return values
 
 
 def pairs(job: FitJob, records: xr.Dataset) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """For each labelled quantity, draws as (replication, draw) and true values, or NaN."""
-    groups = group_order(job)
+    groups = structure(job).layout.labels
     begun_by = job.analysis.asked_begun_by
     truths = labelled(true(job, list(records.replication.values), begun_by), groups)
     nothing = np.full(records.sizes["replication"], np.nan)

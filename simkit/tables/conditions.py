@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from simkit.tables.rows import key
+from simkit.base.names import key
 from simkit.tables.table import Table, levels
 
 CONDITION = ("condition", "session")

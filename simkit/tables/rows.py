@@ -1,7 +1,6 @@
 """From the rows of a text file or a sheet to a frame: find the header, and check each row."""
 
 import itertools
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,16 +9,12 @@ import pandas as pd
 
 from simkit.base.errors import InputError
 from simkit.base.limits import MAX_ROWS
+from simkit.base.names import key
 
 HEADER_WITHIN = 100  # rows
 ROWS_AT_ONCE = 300  # more would wake Python's garbage collector, and triple the time
 
 Row = tuple[int, list[str]]  # its number, as a spreadsheet counts, and its cells
-
-
-def key(name: object) -> str:
-    """A column's name without its case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", str(name).casefold()) or str(name).strip()
 
 
 def check_length(label: str, rows: int) -> None:

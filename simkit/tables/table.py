@@ -13,6 +13,7 @@ import xarray as xr
 
 from simkit.base.errors import InputError, refuse_unknown
 from simkit.base.limits import MAX_PARTICIPANTS, MAX_ROWS
+from simkit.base.names import key
 from simkit.tables.cells import (
     LETTER_PAIRS,
     MISSING,
@@ -25,7 +26,6 @@ from simkit.tables.cells import (
 )
 from simkit.tables.files import read_rows
 from simkit.tables.options import Reading
-from simkit.tables.rows import key
 from simkit.tables.workbooks import UNCALCULATED
 
 Source: TypeAlias = str | Path | pd.DataFrame | xr.Dataset

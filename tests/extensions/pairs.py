@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simkit.experiment.design import BaseDesign
 from simkit.hierarchy.curves import Curve
+from simkit.hierarchy.design import SessionDesign
 from simkit.hierarchy.fitting import Fitting
 from simkit.hierarchy.likelihoods.base import simulated_scores
 from simkit.hierarchy.model import Effect, Model
@@ -21,7 +21,7 @@ from simkit.study.paradigm import Command
 from simkit.tables.table import Table
 
 
-class Design(BaseDesign):
+class Design(SessionDesign):
     rounds: int = 5
     pairs: int = 12
 

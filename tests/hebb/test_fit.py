@@ -18,7 +18,7 @@ from simkit.hebb.analyses import HebbFitting
 from simkit.hebb.models import PLATEAU
 from simkit.hebb.models.mixture import non_learner
 from simkit.hebb.models.no_learning import BASELINE, TREND
-from simkit.hebb.reading.table import to_table
+from simkit.hebb.reading.dataset import to_table
 from simkit.hebb.selection import with_sham
 from simkit.hebb.settings import FitSettings, Selection
 from simkit.hebb.slopes import SlopesAnalysis
@@ -293,12 +293,14 @@ def test_warm_up_slopes_are_those_of_the_likelihood(small_trials):
     slopes = compiling.call(tuning.scores, unanchored, fit.problem, draws)
 
     x = np.linspace(0, 1, small_trials.sizes["cycle"])
-    baseline, trend = (draws.effects[name][:, : fit.people, None] for name in ("baseline", "trend"))
+    baseline, trend = (
+        draws.effects[name][:, : fit.episodes.size, None] for name in ("baseline", "trend")
+    )
     correct, items = (small_trials[name].sum("list").values for name in ("correct", "items"))
     residual = correct - items / (1 + np.exp(-baseline - trend * x))
     for name, weight in (("baseline", 1), ("trend", x)):
         np.testing.assert_allclose(
-            slopes[name][:, : fit.people], (residual * weight).sum(-1), atol=0.02
+            slopes[name][:, : fit.episodes.size], (residual * weight).sum(-1), atol=0.02
         )
 
 

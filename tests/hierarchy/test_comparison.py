@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import simkit
-from simkit.hebb.reading.table import to_table
+from simkit.hebb.reading.dataset import to_table
 from simkit.hierarchy.comparison import accounts
 
 EVEN, UNEVEN = np.ones(100) / 100, np.resize([0.4, -0.4], 100)  # two SEs of the second are 8.04

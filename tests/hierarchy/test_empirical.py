@@ -5,7 +5,7 @@ from scipy import stats
 
 import simkit
 from simkit.hebb import Design, Truth, models
-from simkit.hebb.reading.table import trials_dataset
+from simkit.hebb.reading.dataset import trials_dataset
 from simkit.hebb.scale import scale_of
 from simkit.hebb.settings import Bounds
 from simkit.hebb.task import TASK
@@ -72,7 +72,7 @@ def test_the_default_model_on_ragged_lists_equals_its_equations(learner):
     )
     everyone = np.ones(data.groups.shape[1], np.float32)
     effects = {name: x * everyone for name, x in person.items()}
-    position = Position(effects, everyone == learner, {}, {}, np.zeros(1), {})
+    position = Position(effects, everyone == learner, {}, {}, np.zeros(1), {}, {}, {})
     found = jax.jit(log_likelihood, static_argnums=0)(sampled, position, data)
     assert found[0] + problem.log_constants(trials, likelihood)[0] == pytest.approx(
         expected, abs=0.002 * np.isfinite(correct).sum()

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simkit.hebb import models
-from simkit.hebb.reading.table import trials_dataset
+from simkit.hebb.reading.dataset import trials_dataset
 from simkit.hebb.scale import scale_of
 from simkit.hebb.settings import Bounds
 from simkit.hierarchy.curves import Curve
@@ -43,6 +43,8 @@ def both_ways(lengths, effects, learner, correlation, chance, seed, model=models
         {},
         np.zeros(1),
         {name: np.log(correlation / (1 - correlation)) for name in sampled.shared},
+        {},
+        {},
     )
     ours = np.asarray(evaluate(sampled, position, data))
     assert (ours[PEOPLE:] == 0).all()

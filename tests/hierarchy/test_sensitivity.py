@@ -7,7 +7,6 @@ from simkit.experiment.analysis import Experiment
 from simkit.hebb import Design, Truth
 from simkit.hebb.analyses import HebbFitting
 from simkit.hebb.settings import FitSettings
-from simkit.hebb.task import TASK
 from simkit.hierarchy import summaries
 from simkit.hierarchy.sensitivity import reweighted
 from simkit.hierarchy.verdict import verdicts_of
@@ -24,7 +23,7 @@ def test_reweighting_gives_what_a_refit_does_or_declines():
     fit = fitted(trials)
     usual = {name: own.prior for name, own in fit.parameters.items()}
     changed = {"learner_share": Beta(1, 3), "onset_mean": Normal(-0.7, 1.1)}
-    rows = pd.DataFrame(reweighted(TASK, fit, usual | changed)).set_index("quantity")
+    rows = pd.DataFrame(reweighted(fit, usual | changed, judges=True)).set_index("quantity")
 
     refit = fitted(trials, priors={name: prior.numbers for name, prior in changed.items()})
     before, after = (summaries.natural_table(x, []).loc["onset_cycle"] for x in (fit, refit))
@@ -38,7 +37,7 @@ def test_reweighting_gives_what_a_refit_does_or_declines():
     assert rows.log_bayes_factor.iloc[0] == pytest.approx(
         verdict.log_bayes_factor, abs=3 * np.sqrt(2) * verdict.log_bayes_factor_mcse
     )
-    assert reweighted(TASK, fit, usual | {"onset_mean": Normal(-6, 0.2)}) is None
+    assert reweighted(fit, usual | {"onset_mean": Normal(-6, 0.2)}, judges=True) is None
 
 
 def test_the_table_has_every_kind_of_variant(small_trials, tmp_path):

@@ -11,7 +11,7 @@ from simkit.category import pilot
 from simkit.category.truth import stated_world
 from simkit.hebb import Design, Truth
 from simkit.hebb.paradigm import PARADIGM
-from simkit.hebb.reading.table import to_table
+from simkit.hebb.reading.dataset import to_table
 from simkit.study.rules.choosing import in_words, rule_of
 from simkit.study.solver import Search
 from tests.support import prepared

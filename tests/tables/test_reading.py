@@ -43,7 +43,7 @@ def category_rows(ids=IDS[:4], seed=0):
 
 
 def read_hebb(source, group=None, **options):
-    return hebb.read(source, HebbReading(**options), group)[""]
+    return hebb.read(source, HebbReading(**options), group and {group: "between"})[""]
 
 
 def read_category(source, **options):

@@ -14,6 +14,7 @@ import xarray as xr
 
 from simkit.base.errors import InputError, unknown
 from simkit.base.limits import MAX_GROUPS, MAX_PADDED_TRIALS, MAX_TRIALS
+from simkit.base.names import key
 from simkit.category.reading.options import CategoryReading
 from simkit.results import netcdf
 from simkit.tables import numbering
@@ -21,7 +22,6 @@ from simkit.tables.cells import MISSING, RIGHT, WRONG
 from simkit.tables.clashes import refuse_clash
 from simkit.tables.conditions import check_conditions
 from simkit.tables.person_variables import person_labels
-from simkit.tables.rows import key
 from simkit.tables.table import Source, Table, among, levels
 
 NAMES = (

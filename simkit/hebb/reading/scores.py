@@ -12,7 +12,10 @@ from simkit.tables.numbering import read_numbers
 from simkit.tables.table import Table
 
 RARE = 0.05
-SPLIT = "select one with --where '{column}={value}', or fit each with --by '{column}'"
+SPLIT = (
+    "compare its levels with --within '{column}', select one with --where '{column}={value}', or "
+    "fit each with --by '{column}'"
+)
 
 
 def read_cycles(table: Table, rows: pd.DataFrame) -> np.ndarray:
@@ -30,7 +33,7 @@ def read_cycles(table: Table, rows: pd.DataFrame) -> np.ndarray:
         trial = rows.groupby("person").cumcount().to_numpy()
     if length is None:
         repeated = rows.assign(trial=trial)[rows.repeated].drop_duplicates()
-        most = repeated.groupby("person").size().max() if len(repeated) else 1
+        most = repeated.groupby(["person", "which"]).size().max() if len(repeated) else 1
         length = max(round((trial.max() + 1) / most), 1)
         if repeated.assign(trial=repeated.trial // length).duplicated().any():
             raise InputError(
@@ -39,6 +42,17 @@ def read_cycles(table: Table, rows: pd.DataFrame) -> np.ndarray:
             )
     table.notes.append(f"Cycles were counted from the order of the trials, {length} to a cycle.")
     return trial // length + 1
+
+
+def refuse_running_on(table: Table, rows: pd.DataFrame, person: np.ndarray) -> None:
+    """A later session's cycles must not go on from an earlier one's. `person` is by session."""
+    spans = rows.groupby("person").cycle.agg(["min", "max"]).groupby(person)
+    runs_on = (spans["min"].max() > spans["max"].min())[spans.size() > 1]
+    if runs_on.mean() > 0.5:
+        raise InputError(
+            f"Column {table.find('cycle') or table.column('trial')!r} counts on from one of a "
+            f"person's conditions to the next. Each must count from 1. {numbering.RENUMBER}"
+        )
 
 
 def read_scores(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
@@ -153,7 +167,7 @@ def _one_row_an_item(table: Table) -> bool:
 
 def _summed_items(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     correct = table.flags("correct", RIGHT, WRONG)
-    trial = ["person", "cycle", "repeated", "trial"]
+    trial = ["person", "cycle", "repeated", "which", "trial"]
     if table.find("position"):
         rows = rows.assign(position=table.complete("position", table.text("position")))
     if table.find("trial"):

@@ -77,8 +77,13 @@ class Likelihood(ABC):
     ) -> np.ndarray:
         """A count for each trial."""
 
-    def fitted_to(self, steady: Callable[[], Steady]) -> "Likelihood":
-        """With whatever it takes from the data before a fit, and then holds fixed."""
+    def fitted_to(
+        self, steady: Callable[[np.ndarray], Steady], conditions: np.ndarray
+    ) -> "Likelihood":
+        """With whatever it takes from the data before a fit, and then holds fixed.
+
+        `conditions` labels the episodes, and `steady` gives the trials of those that a mask picks.
+        """
         return self
 
     @property

@@ -8,12 +8,13 @@ short series, whose coefficients add up over the lists of a step, whatever their
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 from jax import Array
 
 from simkit.compute.arithmetic import log, sum_of_rows
@@ -36,8 +37,18 @@ class Empirical(Likelihood):
 
     shape: Shape | None = None
 
-    def fitted_to(self, steady: Callable[[], Steady]) -> Likelihood:
-        return Empirical(score_shapes.estimated(*steady()))
+    def fitted_to(
+        self, steady: Callable[[np.ndarray], Steady], conditions: np.ndarray
+    ) -> Likelihood:
+        parts = {
+            name: Empirical(score_shapes.estimated(*steady(conditions == name)))
+            for name in pd.unique(conditions)
+        }
+        return ByCondition(None, parts, conditions) if len(parts) > 1 else parts[conditions[0]]
+
+    def as_table(self) -> pd.DataFrame:
+        assert self.shape
+        return self.shape.as_table()
 
     @property
     def unfitted(self) -> Likelihood:
@@ -93,6 +104,42 @@ class Empirical(Likelihood):
             own = items == length
             found[own] = _coefficients(self.shape, length)[correct[own].astype(int)]
         return found
+
+
+@dataclass(frozen=True, eq=False)
+class ByCondition(Empirical):
+    """A shape for each within-person condition, fitted to one set of trials."""
+
+    parts: dict[str, Empirical] = field(default_factory=dict)
+    conditions: Any = None  # of each episode
+
+    def as_table(self) -> pd.DataFrame:
+        tables = {name: part.as_table() for name, part in self.parts.items()}
+        return pd.concat(tables, names=["condition"]).reset_index(0).reset_index(drop=True)
+
+    def prepared(self, scores: Scores) -> Any:
+        padding = (0, scores.items.shape[-1] - len(self.conditions))
+        return sum(
+            part.prepared(scores) * np.pad(self.conditions == name, padding)
+            for name, part in self.parts.items()
+        )
+
+    def left_out(self, correct: np.ndarray, items: np.ndarray) -> np.ndarray:
+        found = np.zeros(correct.shape)
+        for name, part in self.parts.items():
+            own = self.conditions == name
+            found[own] = part.left_out(correct[own], items[own])
+        return found
+
+    def draw(self, accuracy: np.ndarray, items: np.ndarray, shared: Any, rng: Any) -> np.ndarray:
+        found = np.zeros(items.shape, int)
+        for name, part in self.parts.items():
+            own = self.conditions == name
+            found[own] = part.draw(accuracy[own], items[own], shared, rng)
+        return found
+
+    def design_effect(self, shared: Mapping[str, Array], longest: int) -> Values:
+        return np.mean([part.design_effect(shared, longest) for part in self.parts.values()])
 
 
 @dataclass(frozen=True)

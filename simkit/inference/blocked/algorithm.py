@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from blackjax.base import SamplingAlgorithm
 from jax import Array
 
-from simkit.inference.blocked import person_moves, population_moves, ridge_move
+from simkit.inference.blocked import centred_move, person_moves, population_moves, ridge_move
 from simkit.inference.blocked.metropolis import Context, State, Tuning
 from simkit.inference.blocked.noise import Noise, with_noise
 from simkit.inference.sampled_model import Block, Position, Problem, SampledModel, term_value
@@ -16,13 +16,15 @@ from simkit.inference.sampled_model import Block, Position, Problem, SampledMode
 
 class Info(NamedTuple):
     acceptance: dict[str, Array]  # by move that has a step size
-    p_member: Array  # (person,)
+    p_member: Array  # (episode,)
 
 
 class Move(NamedTuple):
     name: str
     run: Callable[..., tuple[State, Array]]
-    step: Literal["each person", "one"] | None = None  # the step sizes that warm-up tunes
+    step: Literal["each episode", "each person", "one"] | None = (
+        None  # the step sizes that warm-up tunes
+    )
 
 
 def sweep(model: SampledModel) -> list[Move]:
@@ -30,10 +32,14 @@ def sweep(model: SampledModel) -> list[Move]:
 
     def walk(block: Block, *, with_anchor: bool = False) -> Move:
         run = partial(person_moves.walk, block=block, with_anchor=with_anchor)
-        return Move(f"walk {' '.join(block)}", run, "each person")
+        return Move(f"walk {' '.join(block)}", run, "each episode")
 
     def jump(block: Block) -> Move:
         return Move(f"jump {' '.join(block)}", partial(person_moves.jump, block=block))
+
+    def shift(block: Block) -> Move:
+        run = partial(person_moves.shift, block=block)
+        return Move(f"shift {' '.join(block)}", run, "each person")
 
     def carry(block: Block) -> Move:
         return Move(f"carry {' '.join(block)}", partial(population_moves.carry, block=block), "one")
@@ -46,9 +52,11 @@ def sweep(model: SampledModel) -> list[Move]:
         moves.append(Move("reclassify", person_moves.reclassify))
     for block in (*others, *model.member_blocks):
         moves += [jump(block), walk(block)] if len(block) > 1 else [jump(block)]
-    if model.ridge:
+    whole = (*model.common_blocks, *model.whole_member_blocks)
+    moves += [shift(block) for block in whole if block[0] in model.consistent]
+    if model.ridge and not {model.ridge.effect, model.ridge.partner} & set(model.session_effects):
         moves.append(Move("slide", ridge_move.slide))
-    moves.append(Move("centred", population_moves.centred))
+    moves.append(Move("centred", centred_move.centred))
     moves += [carry(block) for block in model.population_blocks]
     return moves
 

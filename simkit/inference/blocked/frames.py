@@ -1,6 +1,6 @@
-"""Gaussian guesses at each person's effects, and a person's standardised place within them.
+"""Gaussian guesses at each episode's effects and each person's traits, and places within them.
 
-The matrices are tiny and there is one for each person, so they are lists of per-person arrays
+The matrices are tiny and there is one for each episode, so they are lists of arrays
 and the algebra is written out: XLA fuses that, whereas it calls LAPACK once for each matrix.
 """
 
@@ -10,16 +10,25 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from simkit.inference.sampled_model import Block, Numbers, Position, Problem
+from simkit.compute.arithmetic import computed_once
+from simkit.inference.sampled_model import (
+    Block,
+    Numbers,
+    Position,
+    Problem,
+    centre_of,
+    episode_sd,
+    trait_sd,
+)
 
 Vector = list[Array]
 
 
 class PseudoLikelihood(NamedTuple):
-    """exp(pull . x - x . precision . x / 2): what each person's own data say about a block."""
+    """exp(pull . x - x . precision . x / 2): what each episode's own data say about a block."""
 
-    precision: Numbers  # (effect, effect, person)
-    pull: Numbers  # (effect, person)
+    precision: Numbers  # (effect, effect, episode)
+    pull: Numbers  # (effect, episode)
 
 
 class Frame(NamedTuple):
@@ -57,18 +66,62 @@ class Frame(NamedTuple):
 def posterior_frame(
     block: Block, pseudo: PseudoLikelihood, position: Position, problem: Problem
 ) -> Frame:
-    """Normal(population) x pseudo-likelihood, for each person."""
-    mean = [problem.each(position.mean[name]) for name in block]
+    """Normal(population) x pseudo-likelihood, for each episode."""
+    mean = [centre_of(name, position, problem) for name in block]
+    return gaussian_frame(mean, [episode_sd(name, position) for name in block], pseudo)
+
+
+def trait_frame(
+    block: Block, pseudo: PseudoLikelihood, has: Array, position: Position, problem: Problem
+) -> Frame:
+    """For each person's traits, given the episodes that `has` marks, their effects integrated out.
+
+    With D the episodes' variances and A the inverse of (precision + 1 / D), an episode says of its
+    own centre: precision (A / D)' precision, and pull (A / D)' pull.
+    """
+    assert problem.people
+    size = range(len(block))
+    sd = [episode_sd(name, position) for name in block]
+    mean = [problem.each(name, position.mean[name]) for name in block]
+    nothing = [jnp.zeros(())] * len(block)
+    root = computed_once(gaussian_frame(nothing, sd, pseudo).root)
+    scale = [trait_sd(name, position) for name in block]
+
+    def passed_on(column: Vector) -> Vector:
+        solved = Frame(nothing, root, _forward(root, column)).values(nothing)
+        return [jnp.where(has, solved[i] * (scale[i] / sd[i] ** 2), 0) for i in size]
+
+    slope = [pseudo.pull[i] - sum(pseudo.precision[i, j] * mean[j] for j in size) for i in size]
+    columns = [passed_on([pseudo.precision[i, j] * scale[j] for i in size]) for j in size]
+    lower = [(i, j) for i in size for j in range(i + 1)]
+    summed = problem.people.total(
+        jnp.stack([*passed_on(slope), *(columns[j][i] for i, j in lower)])
+    )
+    precision = dict(zip(lower, summed[len(block) :], strict=True))
+    precision |= {(j, i): x for (i, j), x in precision.items()}
+    ones = [jnp.ones(())] * len(block)
+    return computed_once(gaussian_frame(nothing, ones, PseudoLikelihood(precision, summed)))
+
+
+def gaussian_frame(mean: Vector, sd: Vector, pseudo: PseudoLikelihood) -> Frame:
+    """Independent Normals x a pseudo-likelihood."""
+    size = range(len(mean))
     root: list[Vector] = []
-    offset: Vector = []
-    for i, name in enumerate(block):
+    for i in size:
         row: Vector = []
         for j in range(i):
             shared = sum(row[k] * root[j][k] for k in range(j))
             row.append((pseudo.precision[i, j] - shared) / root[j][j])
         own = jnp.maximum(pseudo.precision[i, i] - sum(x**2 for x in row), 0)
-        row.append(jnp.sqrt(own + position.sd[name] ** -2))
+        row.append(jnp.sqrt(own + sd[i] ** -2))
         root.append(row)
-        slope = pseudo.pull[i] - sum(pseudo.precision[i, j] * m for j, m in enumerate(mean))
-        offset.append((slope - sum(row[j] * offset[j] for j in range(i))) / row[i])
-    return Frame(mean, root, offset)
+    slope = [pseudo.pull[i] - sum(pseudo.precision[i, j] * mean[j] for j in size) for i in size]
+    return Frame(mean, root, _forward(root, slope))
+
+
+def _forward(root: Sequence[Vector], column: Vector) -> Vector:
+    """Solve root x = column."""
+    found: Vector = []
+    for i, row in enumerate(root):
+        found.append((column[i] - sum(row[j] * found[j] for j in range(i))) / row[i])
+    return found

@@ -13,6 +13,7 @@ from simkit.inference.blocked.frames import PseudoLikelihood
 from simkit.inference.blocked.noise import Noise
 from simkit.inference.sampled_model import (
     Block,
+    Nesting,
     Numbers,
     Position,
     Problem,
@@ -24,6 +25,7 @@ from simkit.inference.sampled_model import (
 
 T = TypeVar("T")
 TAIL = 0.4  # how much heavier than Normal the tails of proposals are
+FINEST_SPACING = 0.3  # of an ensemble, as a share of the one that goes right round
 
 
 class State(NamedTuple):
@@ -52,7 +54,7 @@ class Tuning(NamedTuple):
     wide: dict[Block, PseudoLikelihood]  # matches each person's spread over all their modes
     spreads: dict[Block, Spread]
     ridge_range: Numbers  # (2,): the centre and scale of the ridge's effect over people
-    share_scale: Array  # (group,)
+    share_scale: Array  # (coefficient,)
     steps: dict[str, Array]  # by move; an angle, where pi / 2 is an independent proposal
 
 
@@ -81,6 +83,19 @@ def autoregress(place: Array, noise: Array, step: Array) -> tuple[Array, Array]:
     normal = jnp.cos(step) * jnp.arcsinh(TAIL * place) / TAIL + jnp.sin(step) * noise
     proposal = heavy_tailed(normal)
     return proposal, log_heavy_tailed(place) - log_heavy_tailed(proposal)
+
+
+def ensemble(spread: Spread, current: Array, noise: Noise, count: int) -> tuple[Array, Array]:
+    """Candidates, the current vector among them, and the log density to divide their weights by.
+
+    They lie at equal steps along an ellipse through it (Murray et al. 2010), so some stay near it
+    however many coordinates there are.
+    """
+    spacing = 2 * jnp.pi / count * FINEST_SPACING ** noise.uniform()
+    angle = spacing * (jnp.arange(count) - jnp.floor(count * noise.uniform()))[:, None]
+    places, _ = autoregress(spread.place(current), noise.normal(len(current)), angle)
+    vectors = jnp.where(angle == 0, current, spread.vector(places))
+    return computed_once((vectors, log_heavy_tailed(places).sum(-1)))
 
 
 def follow(
@@ -114,7 +129,7 @@ def evaluate(
     changed: Block | None,
     anchor_step: tuple[Array, Array] | None = None,
 ) -> tuple[State, Array]:
-    """Complete a proposal, and give each person's log posterior ratio.
+    """Complete a proposal, and give each episode's log posterior ratio.
 
     `changed` names the shared parameters that differ, and the effects whose values or population
     do; None is a change of class. The ratio covers the likelihood and the population density of
@@ -126,6 +141,11 @@ def evaluate(
     def unaffected(ignores: Block) -> bool:
         return changed is not None and set(moved) <= set(ignores)
 
+    for name in (name for name in moved if name in model.session_effects):
+        assert problem.sessions
+        proposal = with_effects(
+            proposal, (name,), [problem.sessions.like_first(proposal.effects[name])]
+        )
     log_ratio = jnp.zeros(old.member.shape)
     if model.anchor and (anchor_step or not unaffected(model.anchor.ignores)):
         proposal, log_ratio = follow(model, problem, old, proposal, anchor_step)
@@ -139,7 +159,7 @@ def evaluate(
             log_ratio += terms[-1] - value
     for name in (name for name in moved if name in model.effects):
         gain = log_population([name], proposal, problem) - log_population([name], old, problem)
-        log_ratio += jnp.where(applies(model, name, old), gain, 0)
+        log_ratio += jnp.where(applies(model, name, old, problem), gain, 0)
     return State(proposal, tuple(terms)), log_ratio
 
 
@@ -162,6 +182,17 @@ def pick(noise: Noise, log_weight: Array) -> Array:
 
 
 def accept(noise: Noise, log_ratio: Array, new: T, old: T) -> tuple[T, Array]:
-    """The Metropolis step, for each person apart if `log_ratio` is per person."""
+    """The Metropolis step, for each element of `log_ratio` apart."""
     probability = jnp.exp(jnp.minimum(safe_energy_diff(log_ratio, 0.0), 0))
     return choose(noise.uniform(*log_ratio.shape) < probability, new, old), probability
+
+
+def accept_together(
+    noise: Noise, units: Nesting, log_ratio: Array, new: State, old: State
+) -> tuple[State, Array]:
+    """The Metropolis step for each person or session: `log_ratio` runs over those `units`."""
+    taken, probability = accept(noise, log_ratio, jnp.ones(()), jnp.zeros(()))
+    traits = choose(taken > 0, new.position.trait, old.position.trait)
+    new = new._replace(position=new.position._replace(trait=old.position.trait))
+    state = choose(units.each(taken) > 0, new, old)
+    return state._replace(position=state.position._replace(trait=traits)), probability

@@ -1,69 +1,99 @@
-"""Moves of everyone's effects and class. Given the population, each person accepts alone."""
+"""Moves of everyone's effects and class. Given the population, people are independent."""
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from simkit.inference.blocked.frames import Frame, posterior_frame
+from simkit.inference.blocked.carrying import keeping_places, traits_guess, with_traits
+from simkit.inference.blocked.frames import Frame, Vector, posterior_frame
 from simkit.inference.blocked.metropolis import (
     Context,
     State,
     accept,
+    accept_together,
     autoregress,
     choose,
     evaluate,
-    pick,
     with_effects,
 )
+from simkit.inference.blocked.share_move import draw_share
+from simkit.inference.classes import class_logit
 from simkit.inference.sampled_model import (
     Block,
     Position,
-    applies,
-    log_beta_on_logit,
+    centre_of,
+    episode_sd,
     log_population,
 )
 
 FROM_POPULATION = 0.2  # the share of jumps drawn from the population, which reach every mode
-SHARE_LATTICE = 12
 
 
 def walk(
     context: Context, state: State, step: Array, block: Block, *, with_anchor: bool = False
 ) -> tuple[State, Array]:
-    """Step within each person's Gaussian guess."""
+    """Step within each episode's Gaussian guess."""
     position, noise = state.position, context.noise
     people = len(position.member)
     correction = jnp.zeros(people)
     if block:
         frame = posterior_frame(block, context.tuning.pseudo[block], position, context.problem)
-        places = []
-        for place in frame.place([position.effects[name] for name in block]):
-            proposed, reverse = autoregress(place, noise.normal(people), step)
-            places.append(proposed)
-            correction += reverse
+        places = frame.place([position.effects[name] for name in block])
+        places, correction = _stepped(context, places, step)
         position = with_effects(position, block, frame.values(places))
     anchor_step = (noise.normal(people), step) if with_anchor else None
     proposal, log_ratio = evaluate(context, state, position, block, anchor_step)
-    state, probability = accept(noise, log_ratio + correction, proposal, state)
-    # Only people who have these effects tell warm-up anything about the step.
-    has = applies(context.model, block[0], position) if block else True
+    state, probability = _accept_each(context, block, log_ratio, correction, proposal, state)
+    # Only episodes that have these effects tell warm-up anything about the step.
+    has = position.member if set(block) & set(context.model.member_effects) else True
     return state, jnp.where(has, probability, jnp.nan)
+
+
+def shift(context: Context, state: State, step: Array, block: Block) -> tuple[State, Array]:
+    """Step within the Gaussian guess at each person's traits, and take their episodes along."""
+    old, people = state.position, context.problem.people
+    assert people
+    frame = traits_guess(context, old, block)
+    places, reverse = _stepped(context, frame.place([old.trait[name] for name in block]), step)
+    new, of_traits = with_traits(old, block, frame.values(places))
+    new, _ = keeping_places(context, old, new, block)  # the frames only move, and keep their size
+    proposal, log_ratio = evaluate(context, state, new, block)
+    log_ratio = people.total(log_ratio) + of_traits + reverse
+    return accept_together(context.noise, people, log_ratio, proposal, state)
+
+
+def _stepped(context: Context, places: Vector, step: Array) -> tuple[Vector, Array]:
+    moved = [autoregress(place, context.noise.normal(len(place)), step) for place in places]
+    return [place for place, _ in moved], sum((reverse for _, reverse in moved), jnp.zeros(()))
+
+
+def _accept_each(
+    context: Context, block: Block, log_ratio: Array, correction: Array, new: State, old: State
+) -> tuple[State, Array]:
+    """Each episode accepts alone, or else each session, whose first episode made the proposal."""
+    if not set(block) & set(context.model.session_effects):
+        return accept(context.noise, log_ratio + correction, new, old)
+    sessions = context.problem.sessions
+    assert sessions
+    summed = sessions.total(log_ratio + jnp.where(sessions.is_first, correction, 0))
+    state, probability = accept_together(context.noise, sessions, summed, new, old)
+    return state, sessions.each(probability)
 
 
 def jump(context: Context, state: State, block: Block) -> tuple[State, Array]:
     """Propose a block afresh, which crosses between modes."""
     position = _draw_afresh(context, state.position, block)
     proposal, log_ratio = evaluate(context, state, position, block)
-    log_ratio += jump_density(context, state.position, block)
-    log_ratio -= jump_density(context, position, block)
-    return accept(context.noise, log_ratio, proposal, state)
+    correction = jump_density(context, state.position, block)
+    correction -= jump_density(context, position, block)
+    return _accept_each(context, block, log_ratio, correction, proposal, state)
 
 
 def reclassify(context: Context, state: State) -> tuple[State, Array]:
     """Update the share with the class summed out, then everyone's class.
 
     Non-members get member effects from the jump proposal, which serves as a pseudo-prior (Carlin
-    & Chib 1995). Returns each person's probability of membership.
+    & Chib 1995). Returns each episode's probability of membership.
     """
     model, problem, old = context.model, context.problem, state.position
     fresh = old
@@ -79,34 +109,20 @@ def reclassify(context: Context, state: State) -> tuple[State, Array]:
     # An alternative that cannot be evaluated is not taken.
     evidence = jnp.where(jnp.isnan(evidence), jnp.where(old.member, jnp.inf, -jnp.inf), evidence)
 
-    share_logit = _draw_share(context, old.share_logit, evidence)
-    probability = jax.nn.sigmoid(evidence + problem.each(share_logit))
+    assert model.share
+    new = draw_share(context, old, evidence)
+    probability = jax.nn.sigmoid(evidence + class_logit(model.share, new, problem))
     member = context.noise.uniform(*probability.shape) < probability
     state = choose(member == old.member, state, other)
-    return state._replace(position=state.position._replace(share_logit=share_logit)), probability
-
-
-def _draw_share(context: Context, logit: Array, evidence: Array) -> Array:
-    """Gibbs on a randomly placed lattice through the current value."""
-    problem = context.problem
-    noise = context.noise
-    groups = len(logit)
-    assert context.model.share
-    spacing = context.tuning.share_scale * 1.5 * 0.1 ** noise.uniform(groups)
-    current = jnp.floor(SHARE_LATTICE * noise.uniform(groups))
-    lattice = logit + spacing * (jnp.arange(SHARE_LATTICE)[:, None] - current)
-    either = problem.each(jax.nn.sigmoid(lattice)) * jax.nn.sigmoid(evidence)
-    either += problem.each(jax.nn.sigmoid(-lattice)) * jax.nn.sigmoid(-evidence)
-    density = problem.total(jnp.log(either))
-    density += log_beta_on_logit(lattice, problem.priors[context.model.share])
-    return logit + spacing * (pick(noise, density) - current)
+    new = new._replace(effects=state.position.effects, member=state.position.member)
+    return state._replace(position=new), probability
 
 
 def _draw_afresh(context: Context, position: Position, block: Block) -> Position:
     people = len(position.member)
     place = [context.noise.normal(people) for _ in block]
     broad = [
-        context.problem.each(position.mean[name]) + position.sd[name] * z
+        centre_of(name, position, context.problem) + episode_sd(name, position) * z
         for name, z in zip(block, place, strict=True)
     ]
     from_population = context.noise.uniform(people) < FROM_POPULATION

@@ -16,6 +16,7 @@ from simkit.inference.blocked.metropolis import (
     Context,
     State,
     choose,
+    ensemble,
     evaluate,
     heavy_tailed,
     log_heavy_tailed,
@@ -47,14 +48,17 @@ def slide(context: Context, state: State) -> tuple[State, Array]:
 
     def density(vector: Array) -> Array:
         position, prior = at_coordinates((name,), old, problem, vector)
-        summed = jnp.where(applies(model, name, old), jnp.log(sum(weights(position))), 0)
+        summed = jnp.where(applies(model, name, old, problem), jnp.log(sum(weights(position))), 0)
         return problem.total(summed).sum() + prior
 
     spread = context.tuning.spreads[(name,)]
     current = coordinates((name,), old)
-    fresh = spread.vector(heavy_tailed(noise.normal(POPULATIONS - 1, len(current))))
-    vectors = jnp.concatenate([current[None], fresh])
-    proposed = log_heavy_tailed(jax.vmap(spread.place)(vectors)).sum(-1)
+    if problem.designs:
+        vectors, proposed = ensemble(spread, current, noise, POPULATIONS)
+    else:  # with so few coordinates, independent candidates do better
+        fresh = spread.vector(heavy_tailed(noise.normal(POPULATIONS - 1, len(current))))
+        vectors = jnp.concatenate([current[None], fresh])
+        proposed = log_heavy_tailed(jax.vmap(spread.place)(vectors)).sum(-1)
     chosen = pick(noise, jax.vmap(density)(vectors) - proposed)
     new, _ = at_coordinates((name,), old, problem, vectors[chosen])
 

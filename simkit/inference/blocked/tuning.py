@@ -12,12 +12,15 @@ from simkit.inference.blocked.algorithm import sweep
 from simkit.inference.blocked.frames import PseudoLikelihood
 from simkit.inference.blocked.metropolis import Spread, Tuning, follow, with_effects
 from simkit.inference.blocked.population_moves import coordinates
+from simkit.inference.blocked.share_move import share_coordinates
 from simkit.inference.sampled_model import (
     Block,
     Named,
     Position,
     Problem,
     SampledModel,
+    centre_of,
+    episode_sd,
     log_likelihood,
     log_population,
 )
@@ -39,7 +42,9 @@ def first_tuning(model: SampledModel, problem: Problem, starts: Position) -> Tun
         for block in model.free_blocks
     }
     # People begin with independent proposals, which bring them straight to their own data.
-    first = {"each person": np.full(people, np.pi / 2), "one": np.array(0.5)}
+    first = {"each episode": np.full(people, np.pi / 2), "one": np.array(0.5)}
+    if problem.people:
+        first["each person"] = np.full(problem.people.filled.shape[1], np.pi / 2)
     steps = {move.name: first[move.step] for move in sweep(model) if move.step}
     return _tuning(model, problem, starts, pseudo, steps)
 
@@ -85,7 +90,11 @@ def scores(model: SampledModel, problem: Problem, draws: Position) -> Named:
             return log_likelihood(model, moved, problem) + extra
 
         up, down = jnp.split(jax.vmap(nudged)(jnp.vstack([jnp.diag(size), -jnp.diag(size)])), 2)
-        return dict(zip(names, (up - down) / (2 * size[:, None]), strict=True))
+        slopes = dict(zip(names, (up - down) / (2 * size[:, None]), strict=True))
+        for name in model.session_effects:
+            assert problem.sessions
+            slopes[name] = problem.sessions.each(problem.sessions.total(slopes[name]))
+        return slopes
 
     return jax.lax.map(lambda position: at(computed_once(position)), draws)
 
@@ -102,7 +111,12 @@ def _tuning(
     if model.ridge:
         moved_together += ((model.ridge.effect,),)
         mean, sd = draws.mean[model.ridge.effect], draws.sd[model.ridge.effect]
+        if problem.designs:
+            mean = mean @ problem.designs[model.ridge.effect][:, problem.present]
         ridge_range = np.array([mean.mean(), np.sqrt(mean.var() + (sd**2).mean())])
+    spreads = {block: _spread(coordinates(block, draws, np)) for block in moved_together}
+    if model.share and problem.designs:
+        spreads[(model.share,)] = _spread(share_coordinates(model.share, draws, np))
     tuning = Tuning(
         ridge_range=ridge_range,
         pseudo=pseudo,
@@ -110,7 +124,7 @@ def _tuning(
             block: matching_moments(problem, draws, block, _has(model, draws, block))
             for block in model.free_blocks
         },
-        spreads={block: _spread(coordinates(block, draws, np)) for block in moved_together},
+        spreads=spreads,
         share_scale=draws.share_logit.std(0) + 0.01,
         steps=steps,
     )
@@ -124,8 +138,9 @@ def _has(model: SampledModel, draws: Position, block: Block) -> Any:
 def _by_person(problem: Problem, draws: Position, block: Block, has: Any) -> tuple[Any, ...]:
     """Values, population means and variances as (person, draw, effect), and who had the block."""
     values = np.stack([draws.effects[name] for name in block]).T.astype(float)
-    mean = np.stack([draws.mean[name] @ problem.groups for name in block]).T.astype(float)
-    variance = np.stack([draws.sd[name] for name in block]).T.astype(float) ** 2
+    mean = np.stack([centre_of(name, draws, problem) for name in block]).T.astype(float)
+    mean = np.broadcast_to(mean, values.shape)
+    variance = np.stack([episode_sd(name, draws) for name in block]).T.astype(float) ** 2
     return values, mean, variance, has.T[..., None].astype(float)
 
 
@@ -162,6 +177,8 @@ def matching_moments(
     `has` says which draws count, as (draw, person).
     """
     values, mean, variance, weight = _by_person(problem, draws, block, has)
+    if set(block) & set(draws.trait):
+        values, mean = _at_one_centre(values, mean, weight)
     location = mean.mean(1, keepdims=True)
     scale = np.sqrt(variance.mean(0) + mean.var(1, keepdims=True))
     z = (values - location) / scale
@@ -174,6 +191,21 @@ def matching_moments(
     precision = (vectors * np.maximum(1 / eigenvalues - 1, 0)[:, None]) @ vectors.mT
     pull = (centre + (centre + location / scale) @ precision) / scale
     return PseudoLikelihood((precision / scale / scale.mT).T, pull[:, 0].T)
+
+
+def _at_one_centre(values: Any, mean: Any, weight: Any) -> tuple[Any, Any]:
+    """The values, had the centre stood still. It follows them, so it is no independent prior."""
+    weight = weight + 1e-9
+    location, average = (
+        (weight * x).sum(1, keepdims=True) / weight.sum(1, keepdims=True) for x in (mean, values)
+    )
+    moved = mean - location
+    together, alone = (
+        (weight * moved * x).sum(1, keepdims=True) for x in (values - average, moved)
+    )
+    # Until there are draws to tell, the values are taken to follow the centre fully.
+    prior = PRIOR_DRAWS * mean.var(1, keepdims=True) + 1e-18
+    return values - ((together + prior) / (alone + prior)).clip(0, 1) * moved, location
 
 
 def _spread(vectors: Any) -> Spread:

@@ -18,6 +18,7 @@ from simkit.inference.sampled_model import Position, Problem, SampledModel
 MAX_DRAWS = 40_000  # of each chain: about 20 times the usual length
 WINDOWS = (1, 1, 2, 4)  # in segments
 EXTRA_WINDOWS = (8, 16, 32, 64)  # taken while the chains still disagree
+FOR_DESIGNS = 2  # of those are always taken, as there are many more coefficients to learn about
 SETTLED_RHAT = 1.15
 TUNING_STRIDE = 3
 
@@ -38,7 +39,7 @@ def warm_up(
             scores.append((yield Call(tuning.scores, model, (problem, chains.pooled(draws[-1])))))
         window = chains.joined(draws)
         tuned = tuning.retune(model, problem, tuned, chains.pooled(window), chains.joined(scores))
-        if number >= len(WINDOWS):
+        if number >= len(WINDOWS) + (FOR_DESIGNS if problem.designs else 0):
             population = np.concatenate(list(chains.population(model, window).values()), -1)
             if split_rhat(population.T).max() < SETTLED_RHAT:
                 break

@@ -58,7 +58,6 @@ class Integrator:
         self._model = model
         self._problem = problem
         self._rounds = rounds
-        self._groups = Problem(None, problem.groups, {})
         self._nodes = np.full(1, 0.5)
         if model.shared:
             drawn = chains.population(model, kept)[model.shared[0]]
@@ -78,10 +77,11 @@ class Integrator:
         population = chains.population(model, draws)
         by_class = []
         for member, points in self._points.items():
-            arguments = (self._groups, points, _nameless(_block(model, member), draws))
+            bare, nameless = _nameless(_block(model, member), problem, draws)
+            arguments = (bare, points, nameless)
             estimate = np.asarray(compiling.call(_reweight, self._rounds, *arguments))
             if model.share:
-                logit = draws.share_logit @ problem.groups
+                logit = draws.share_logit @ problem.design(model.share)
                 estimate = estimate - np.logaddexp(0, -logit if member else logit).T[:, None, None]
             by_class.append(estimate)
         # (person, node, round, draw)
@@ -112,9 +112,8 @@ class Integrator:
         values, log_proposal = compiling.call(
             _propose,
             self._rounds,
-            self._groups,
-            _nameless(block, sources),
-            _guesses(model, problem, kept, member),
+            *_nameless(block, problem, sources),
+            guesses(model, problem, kept, block, kept.member == member),
             rng.standard_normal((len(block), *shape), dtype),
             rng.random(shape, dtype),
         )
@@ -135,32 +134,38 @@ def inner_error(relative: np.ndarray, weight: np.ndarray) -> float:
     return float(np.sqrt(by_round.var(0, ddof=1).sum() / len(by_round)))
 
 
-def _nameless(block: Block, draws: Position) -> Position:
+def _nameless(block: Block, problem: Problem, draws: Position) -> tuple[Problem, Position]:
     """A block's populations alone, numbered, so that models share the code compiled for them."""
-    mean, sd = ({f"{i:03d}": x[e] for i, e in enumerate(block)} for x in (draws.mean, draws.sd))
-    return Position({}, None, mean, sd, None, {})
+
+    def numbered(named: Named) -> Named:
+        return {f"{i:03d}": named[name] for i, name in enumerate(block)}
+
+    bare = Problem(None, problem.groups, {}, problem.designs and numbered(problem.designs))
+    return bare, Position({}, None, numbered(draws.mean), numbered(draws.sd), None, {}, {}, {})
 
 
 def _block(model: SampledModel, member: bool) -> Block:
     return tuple(name for name in model.effects if member or name not in model.member_effects)
 
 
-def _guesses(model: SampledModel, problem: Problem, kept: Position, member: bool) -> Any:
-    block, common = _block(model, member), _block(model, member=False)
-    close = matching_moments(problem, kept, block, kept.member == member)
+def guesses(model: SampledModel, problem: Problem, kept: Position, block: Block, has: Any) -> Any:
+    """At a block's effects: a close one, from the draws that `has` marks; a loose one; and none."""
+    close = matching_moments(problem, kept, block, has)
+    found = [close, *[jax.tree.map(np.zeros_like, close)] * 2]
     # A rarely visited class, or a far mode, is reached through the effects that everyone has.
-    steady = tuple(
-        e for e in common if not model.ridge or e not in (model.ridge.effect, model.ridge.partner)
+    unsteady = (
+        *model.member_effects,
+        *((model.ridge.effect, model.ridge.partner) if model.ridge else ()),
     )
-    part = matching_moments(
-        problem, kept, steady, np.ones_like(kept.member), widening=LOOSE_WIDENING
-    )
-    embed = np.array([[float(a == b) for b in steady] for a in block])
-    loose = PseudoLikelihood(
-        np.einsum("ai,ijp,bj->abp", embed, part.precision, embed), embed @ part.pull
-    )
-    guesses = [close, loose, jax.tree.map(np.zeros_like, close)]
-    return jax.tree.map(lambda x: x.astype(problem.groups.dtype), guesses)
+    if steady := tuple(name for name in block if name not in unsteady):
+        part = matching_moments(
+            problem, kept, steady, np.ones_like(kept.member), widening=LOOSE_WIDENING
+        )
+        embed = np.array([[float(a == b) for b in steady] for a in block])
+        found[1] = PseudoLikelihood(
+            np.einsum("ai,ijp,bj->abp", embed, part.precision, embed), embed @ part.pull
+        )
+    return jax.tree.map(lambda x: x.astype(problem.groups.dtype), found)
 
 
 def _propose(
@@ -217,7 +222,9 @@ def _log_likelihoods(
     """(point, node, person)."""
 
     def at(effects: Named, logit: Array) -> Array:
-        position = Position(effects, member, {}, {}, logit, dict.fromkeys(model.shared, logit))
+        position = Position(
+            effects, member, {}, {}, logit, dict.fromkeys(model.shared, logit), {}, {}
+        )
         return log_likelihood(model, position, problem)
 
     return jax.lax.map(lambda x: jax.vmap(at, (None, 0))(computed_once(x), node_logits), points)
@@ -247,7 +254,7 @@ def _by_round(values: Array, rounds: int) -> Array:
 
 def _moments(problem: Problem, draws: Position) -> tuple[Array, Array]:
     """Means as (person, draw, effect) and SDs as (draw, effect)."""
-    mean = jnp.stack([x @ problem.groups for x in draws.mean.values()])
+    mean = jnp.stack([x @ problem.design(name) for name, x in draws.mean.items()])
     return mean.T, jnp.stack(list(draws.sd.values()), -1)
 
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from arviz_stats.base import array_stats
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from simkit.inference import chains
-from simkit.inference.evidence.integrals import Integrator, inner_error
+from simkit.inference.evidence.integrals import Integrals, inner_error
 from simkit.inference.sampled_model import Position
 
 
@@ -26,17 +26,19 @@ def every_other(kept: Position) -> Position:
     return chains.thinned(kept, index)
 
 
-def leave_one_out(integrator: Integrator, draws: Position) -> LeaveOneOut:
+def leave_one_out(integrals: Integrals) -> LeaveOneOut:
     """Pareto-smoothed importance sampling over people (Vehtari, Gelman & Gabry 2017)."""
-    log_likelihood, relative = integrator.at(draws)
+    log_likelihood, relative = integrals
     by_chain = log_likelihood.reshape(-1, chains.CHAINS, log_likelihood.shape[-1]).T
-    elpd, pareto_k, effective = array_stats.loo(by_chain)
+    elpd, pareto_k, _ = array_stats.loo(by_chain)
     weight = softmax(-log_likelihood, axis=0)
+    # Rounds that hold a posterior draw are not in `relative`, and would flatter the fit.
+    fitted = logsumexp(log_likelihood, 0, relative.mean(0) / len(weight))
     return LeaveOneOut(
         elpd,
         pareto_k,
         pareto_k < min(1 - 1 / np.log10(len(weight)), 0.7),
-        float(effective.sum()),
+        float((fitted - elpd).sum()),
         inner_error(relative, weight),
         float(np.sqrt(len(weight)) * weight.sum(1).std()),
     )

@@ -11,11 +11,14 @@ import xarray as xr
 from scipy import stats
 from scipy.special import logit
 
+from simkit.base.errors import InputError
 from simkit.compute import compiling
 from simkit.experiment.analysis import Analysis, Experiment
+from simkit.experiment.episodes import sorted_cells
 from simkit.hierarchy.estimation import Fit
 from simkit.hierarchy.likelihoods.base import NEAR_ZERO
 from simkit.hierarchy.parameters import with_priors
+from simkit.hierarchy.pilot import check_simulable
 from simkit.hierarchy.summaries import INTERVAL
 from simkit.inference import chains
 from simkit.inference.sampled_model import Position, Problem, SampledModel, log_likelihood
@@ -50,13 +53,27 @@ class Calibration(ScoredKind):
         """The world is as the analysis assumes it to be."""
         likelihood, fixed = analysis.settings.likelihood.for_simulating()
         assumed = {k: x for k, x in analysis.settings if k in paradigm.truth.model_fields}
-        assumed.pop("preset", None)  # the analysis has already applied it
+        for name in ("preset", "within", "order"):  # the truth has other things of these names
+            assumed.pop(name, None)
         return assumed | {"likelihood": likelihood} | fixed
 
     def completed(self, job: FitJob) -> AnyJob:
         world = job.simulator.world
+        fitted = scoring.structure(job)
+        check_simulable((term.parameter for term in fitted.slopes), fitted.layout, "The analysis")
+        if fitted.layout.order and not world.layout.order:
+            raise InputError("To calibrate with analysis.order, add an empty [truth.order].")
+        # A slope that the analysis leaves out stays at 0.
+        left_out = {x.parameter for x in world.structure.slopes} - {
+            x.parameter for x in fitted.slopes
+        }
         parameters = with_priors(world.parameters, job.analysis.settings.priors)
-        world = dataclasses.replace(world, priors={k: x.prior for k, x in parameters.items()})
+        rows = np.argsort(sorted_cells(world.layout))
+        world = dataclasses.replace(
+            world,
+            priors={k: x.prior for k, x in parameters.items() if k not in left_out},
+            tied=tuple(term._replace(basis=term.basis[rows]) for term in fitted.terms),
+        )
         return job.with_simulator(dataclasses.replace(job.simulator, world=world))
 
     def findings(
@@ -140,10 +157,10 @@ def log_likelihoods(job: FitJob, fit: Fit, experiment: Experiment) -> xr.Dataset
     population = world.population(job.seed, experiment.replication)
     draws = chains.thinned(fit.posterior.kept, np.r_[0, rank_draws(len(fit.member))])
     for name, values in draws.effects.items():
-        values[0, : fit.people] = np.nan_to_num(fit.trials[f"true_{name}"].values)
+        values[0, : fit.episodes.size] = np.nan_to_num(fit.trials[f"true_{name}"].values)
     if fit.model.members:
         only_members_have = fit.model.members.effects[0].name
-        draws.member[0, : fit.people] = np.isfinite(fit.trials[f"true_{only_members_have}"])
+        draws.member[0, : fit.episodes.size] = np.isfinite(fit.trials[f"true_{only_members_have}"])
     for name, values in draws.shared_logit.items():
         proportion = fit.parameters[name].prior.to_proportion(population[name][0])
         values[0] = logit(np.clip(proportion, NEAR_ZERO, 1 - NEAR_ZERO))

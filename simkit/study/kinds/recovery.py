@@ -8,6 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from simkit.experiment.analysis import Experiment
+from simkit.experiment.episodes import unit_of
 from simkit.hierarchy.estimation import Fit
 from simkit.hierarchy.summaries import INTERVAL, participants_table
 from simkit.study import metrics, plots, scoring
@@ -110,17 +111,18 @@ def people_beside_truth(job: FitJob, fit: Fit, experiment: Experiment) -> xr.Dat
     true = [
         np.where(learner | (name not in hidden), trials[f"true_{name}"], np.nan) for name in names
     ]
-    dims = ("effect", "participant")
+    unit = unit_of(trials)
+    dims = ("effect", unit)
     record = xr.Dataset(
         {
-            "p_learner": ("participant", table.p_learner.to_numpy()),
-            "true_learner": ("participant", learner.astype(float)),
+            "p_learner": (unit, table.p_learner.to_numpy()),
+            "true_learner": (unit, learner.astype(float)),
             "person_estimate": (dims, table[names].to_numpy(np.float32).T),
-            "person_truth": (dims, np.reshape(true, (len(names), fit.people)).astype(np.float32)),
+            "person_truth": (dims, np.reshape(true, (len(names), len(learner))).astype(np.float32)),
         },
-        {"effect": np.array(names, object), "participant": trials.participant.values},
+        {"effect": np.array(names, object), unit: trials[unit].values},
     )
-    return record.reindex(participant=experiment.trials.participant)
+    return record.reindex({unit: experiment.trials[unit].values})
 
 
 def estimates(job: FitJob, records: xr.Dataset) -> pd.DataFrame:

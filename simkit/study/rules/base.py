@@ -10,6 +10,8 @@ from pydantic import Field
 
 from simkit.base.errors import InputError
 from simkit.base.settings import Settings
+from simkit.experiment.contrasts import Pair
+from simkit.experiment.layout import Layout
 from simkit.study.job import AnyJob, Scorer
 
 Contrast = Annotated[list[str], Field(min_length=2, max_length=2)]
@@ -77,7 +79,12 @@ def decided(met: Any, *evidence: Any) -> np.ndarray:
     return np.where(np.isnan(np.array(evidence, float)).any(0), np.nan, np.asarray(met, float))
 
 
-def check_contrast(contrast: list[str] | None, levels: list[str]) -> None:
-    if contrast and (contrast[0] == contrast[1] or not set(contrast) <= set(levels)):
-        known = ", ".join(filter(None, levels)) or "none; add [truth.groups.NAME]"
-        raise InputError(f"decision.contrast must name two different groups. There are: {known}.")
+def pair_in(layout: Layout, setting: str, names: list[str]) -> Pair:
+    first, second = map(layout.find, names)
+    if not first or not second or first[0] != second[0] or first == second:
+        known = "; ".join(", ".join(factor.levels) for factor in layout.factors)
+        raise InputError(
+            f"decision.{setting} must name two different groups, or two levels of one other "
+            f"factor. There are: {known or 'none; add [truth.groups.NAME]'}."
+        )
+    return Pair(*first, second[1])

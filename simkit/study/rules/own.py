@@ -9,7 +9,7 @@ import xarray as xr
 from simkit.base.errors import InputError
 from simkit.base.user_code import reporting
 from simkit.study.job import AnyJob
-from simkit.study.rules.base import Contrast, Rule, check_contrast
+from simkit.study.rules.base import Contrast, Rule, pair_in
 
 
 class OwnRule(Rule):
@@ -27,7 +27,8 @@ class OwnRule(Rule):
     def check(self, job: AnyJob) -> None:
         if not callable(self.function):
             raise InputError("decision.function must be a function, or name one as module:object.")
-        check_contrast(self.contrast, job.simulator.groups)
+        if self.contrast:
+            pair_in(job.simulator.layout, "contrast", self.contrast)
 
     def decide(self, job: AnyJob, records: xr.Dataset) -> pd.DataFrame:
         each = (records.isel(replication=i) for i in range(records.sizes["replication"]))

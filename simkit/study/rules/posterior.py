@@ -1,5 +1,6 @@
 """Decision rules about the posterior of a hierarchical fit."""
 
+import dataclasses
 import re
 from typing import Annotated, Literal, Self
 
@@ -9,18 +10,25 @@ import xarray as xr
 from pydantic import Field
 
 from simkit.base.errors import InputError, refuse_unknown
+from simkit.experiment.contrasts import contrasts_of
+from simkit.hierarchy.curves import AnyScale
+from simkit.hierarchy.differences import is_tied, natural_slope
+from simkit.hierarchy.model import Model
+from simkit.hierarchy.parameters import Population
+from simkit.hierarchy.structure import Term
 from simkit.study import scoring
 from simkit.study.job import AnyJob
-from simkit.study.rules.base import Contrast, Level, Rule, check_contrast, decided
+from simkit.study.rules.base import Level, decided
+from simkit.study.rules.cells import CellRule
 from simkit.study.scoring import FitJob
 
 
-class PosteriorRule(Rule):
-    """A rule about one quantity, or about its difference between two groups."""
+class PosteriorRule(CellRule):
+    """A rule about one quantity, a contrast of it between cells, or its slope on a covariate."""
 
     analysis = "fit"
     quantity: str = ""  # by default, the share of the model's members
-    contrast: Contrast | None = None
+    covariate: str | None = None
     level: Level = 0.95
 
     def completed(self, job: FitJob) -> Self:
@@ -28,19 +36,27 @@ class PosteriorRule(Rule):
         return self.replace(quantity=self.quantity or (members.share if members else ""))
 
     def check(self, job: FitJob) -> None:
-        check_contrast(self.contrast, job.simulator.groups)
+        self.weights(job)
         known = scoring.quantities(job, self._begun_by)
         if not self.quantity:
             raise InputError(f"The decision needs a quantity: one of {', '.join(known)}.")
-        job.analysis.task.refuse_foreign(
-            "The quantity", {self.quantity} - known.keys(), job.analysis.fitted
-        )
-        refuse_unknown(f"quantity of the {job.analysis.model.name} model", [self.quantity], known)
+        term = self._term(job)
+        if self.covariate and term:
+            differs = term.by_group
+        else:
+            job.analysis.task.refuse_foreign(
+                "The quantity", {self.quantity} - known.keys(), job.analysis.fitted
+            )
+            refuse_unknown(
+                f"quantity of the {job.analysis.model.name} model", [self.quantity], known
+            )
+            differs = known[self.quantity].by_group
         self.check_data(job, job.example())
-        if self.contrast and not known[self.quantity].by_group:
-            raise InputError(f"{self.quantity} is shared by the groups, so it has no contrast.")
-        if len(job.simulator.groups) > 1 and not self.contrast and known[self.quantity].by_group:
-            raise InputError("With groups, the decision needs contrast = [GROUP, OTHER].")
+        if self.contrast and not differs:
+            raise InputError(f"{self._name} is shared by the groups, so it has no contrast.")
+        if self.contrast and term and is_tied(term, self.fitted_weights(job)):
+            raise InputError(f"The analysis holds {self.subject} at 0, so nothing can be found.")
+        self.check_cells(job, differs=differs and not self.covariate)
 
     def check_data(self, job: FitJob, trials: xr.Dataset) -> None:
         steps = job.analysis.steps(trials)
@@ -50,34 +66,75 @@ class PosteriorRule(Rule):
             )
 
     def interval(self, job: FitJob, records: xr.Dataset) -> pd.DataFrame:
-        draws = self._reduced(job, scoring.drawn(job, records, self._begun_by)[self.quantity])
+        drawn = scoring.drawn(job, records, self._begun_by)
+        draws = self._reduced(job, drawn, job.analysis.model, scoring.fitted_scale(job))
         lower, upper = np.quantile(draws, [(1 - self.level) / 2, (1 + self.level) / 2], axis=1)
         return pd.DataFrame({"estimate": draws.mean(1), "lower": lower, "upper": upper})
 
     def true_effect(self, job: FitJob, numbers: np.ndarray, estimates: np.ndarray) -> np.ndarray:
-        true = scoring.true(job, list(numbers), self._begun_by).get(self.quantity)
-        return np.full(len(numbers), np.nan) if true is None else self._reduced(job, true)
+        true, world = scoring.true(job, list(numbers), self._begun_by), job.simulator.world
+        term = self._term(job)
+        needed = {term.parameter} if term else set()
+        if not term or self.quantity in job.analysis.model.units:
+            needed.add(self.quantity)
+        if not needed <= true.keys():
+            return np.full(len(numbers), np.nan)
+        return self._reduced(job, true, world.model, world.scale)
 
     def null(self, job: FitJob) -> AnyJob | None:
-        return job.without_effect(self.contrast[1]) if self.contrast else None
+        if self.made_alike:
+            return job.without_effect(self.made_alike)
+        if self.covariate and (term := self._term(job)):
+            world = job.simulator.world.without_slope(term.subject, self.covariate)
+            return job.with_simulator(dataclasses.replace(job.simulator, world=world))
+        return None
 
     @property
     def subject(self) -> str:
-        return self.quantity + (" in {} minus {}".format(*self.contrast) if self.contrast else "")
+        between = " in {} minus {}".format(*self.contrast) if self.contrast else ""
+        return self._name + between + self.qualifiers
 
     @property
     def its_interval(self) -> str:
         return f"the {100 * self.level:g}% interval of {self.subject}"
 
     @property
+    def _name(self) -> str:
+        return (
+            f"the slope of {self.quantity} on {self.covariate}" if self.covariate else self.quantity
+        )
+
+    @property
     def _begun_by(self) -> list[int]:
         return [int(step) for step in re.findall(r"^begun_by_(\d+)$", self.quantity)]
 
-    def _reduced(self, job: FitJob, by_group: np.ndarray) -> np.ndarray:
-        if not self.contrast:
-            return by_group[..., 0]
-        first, second = map(scoring.group_order(job).index, self.contrast)
-        return by_group[..., first] - by_group[..., second]
+    def _term(self, job: FitJob) -> Term | None:
+        """The mean or slope that the quantity is a reading of, if there is one."""
+        structure = scoring.structure(job)
+        if not self.covariate:
+            return next((x for x in structure.terms if x.parameter == self.quantity), None)
+        effect = structure.model.units.get(self.quantity)
+        subject = effect.name if effect else self.quantity.removesuffix("_mean")
+        slopes = {f"{term.subject} on {term.label}": term for term in structure.slopes}
+        name = f"{subject} on {self.covariate}"
+        refuse_unknown("slope", [name], slopes or ["none; add [truth.covariates.NAME]"])
+        return slopes[name]
+
+    def _reduced(self, job: FitJob, every: Population, model: Model, scale: AnyScale) -> np.ndarray:
+        """From all quantities, with cells on their last axis."""
+        term = self._term(job)
+        if not (self.covariate and term):
+            values = every[self.quantity]
+        elif self.quantity in model.units:
+            values = natural_slope(model, every, scale, term, self.quantity)
+        else:
+            values = every[term.parameter]
+        weights = self.fitted_weights(job)  # a cell without weight may have no true value
+        return (
+            values[..., 0]
+            if values.shape[-1] == 1
+            else (values * weights)[..., weights != 0].sum(-1)
+        )
 
 
 class Interval(PosteriorRule):
@@ -86,8 +143,9 @@ class Interval(PosteriorRule):
 
     def check(self, job: FitJob) -> None:
         super().check(job)
-        lowest = scoring.quantities(job, self._begun_by)[self.quantity].lowest
-        if not self.contrast and self.value <= lowest:
+        if self.contrast or self.covariate:
+            return
+        if self.value <= scoring.quantities(job, self._begun_by)[self.quantity].lowest:
             raise InputError(
                 f"The interval of {self.quantity} excludes {self.value:g} in every fit. Set "
                 "decision.value "
@@ -150,14 +208,32 @@ class BayesFactor(PosteriorRule):
 
     def check(self, job: FitJob) -> None:
         super().check(job)
-        if not self.contrast or self.quantity not in scoring.parameters(job):
+        is_natural = self.covariate and self.quantity in job.analysis.model.units
+        if not self._term(job) or is_natural or not (self.contrast or self.covariate):
             raise InputError(
-                "A Bayes factor needs a contrast, and as its quantity the share or a _mean."
+                "A Bayes factor needs a contrast, and as its quantity the share or a _mean; or a "
+                "covariate, and an effect."
+            )
+        if self.at and not (self.contrast and self._contrast_index(job) is not None):
+            raise InputError(
+                "For a Bayes factor, at must name a level of every other factor, beside a contrast."
             )
 
+    def _contrast_index(self, job: FitJob) -> int | None:
+        """Among those of a record, where it may have the other sign."""
+        layout, weights = scoring.structure(job).layout, self.fitted_weights(job)
+        every = (contrast.weights(layout) for contrast in contrasts_of(layout))
+        same = (np.allclose(x, weights) or np.allclose(x, -weights) for x in every)
+        return next((index for index, is_same in enumerate(same) if is_same), None)
+
     def decide(self, job: FitJob, records: xr.Dataset) -> pd.DataFrame:
-        first, second = map(scoring.group_order(job).index, self.contrast or ())
-        log = records.log_bayes_factor.sel(parameter=self.quantity).values[:, first, second]
+        term = self._term(job)
+        assert term
+        own = records.sel(parameter=term.parameter)
+        if self.contrast:
+            log = own.log_bayes_factor.values[:, self._contrast_index(job)]
+        else:
+            log = own.log_bayes_factor_slope.values
         support = log if self.favouring == "difference" else -log
         limit = np.log(self.threshold)
         return self.interval(job, records).assign(

@@ -1,0 +1,112 @@
+"""Main effects, interactions, slopes and consistency, in words."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from simkit.experiment.contrasts import Contrast, contrasts_of
+from simkit.experiment.episodes import episodes_of, layout_of
+from simkit.experiment.layout import ORDER, Layout
+from simkit.hierarchy.model import Model
+from simkit.hierarchy.task import Spoken
+from simkit.hierarchy.wording import lacks_learners, learning
+from simkit.report.text import listed
+from simkit.results.display import table
+
+INFORMED = 0.4  # the share of its prior's variance that the data must remove from a consistency
+
+
+def sentences(tree: xr.DataTree, model: Model, spoken: Mapping[str, Spoken]) -> list[str]:
+    trials = tree["observed_data"].to_dataset()
+    layout = layout_of(trials)
+    found = []
+    if "contrasts" in tree.children:
+        rows = table(tree, "contrasts").set_index(["factor", "group", "minus"]).sort_index()
+        for contrast in (one for one in contrasts_of(layout) if not one.at):
+            own = rows[rows.index.isin([tuple(contrast.labels.values())])].set_index("quantity")
+            sayable = _sayable(tree, model, spoken, contrast.weights(layout) != 0)
+            found.append(_sentence(_opening(contrast, layout), own, sayable))
+    if "covariates" in tree.children:
+        rows = table(tree, "covariates").query("group == ''")
+        sayable = _sayable(tree, model, spoken, np.ones(len(layout.cells), bool))
+        for name, own in rows.groupby("covariate", sort=False):
+            opening = _slope_opening(str(name), layout, trials)
+            found.append(_sentence(opening, in_own_units(own), sayable))
+    return list(filter(None, [*found, _on_consistency(tree, model)]))
+
+
+def in_own_units(slopes: pd.DataFrame) -> pd.DataFrame:
+    """Rows of covariates.csv, by the quantity whose change they give."""
+    has_unit = slopes.unit != ""
+    figures = {
+        name: slopes[f"natural_{name}"].where(has_unit, slopes[name])
+        for name in ("mean", "lower", "upper")
+    }
+    quantity = slopes.unit.where(has_unit, slopes.effect + "_mean").rename("quantity")
+    return slopes.assign(**figures).set_index(quantity)
+
+
+def _sayable(
+    tree: xr.DataTree, model: Model, spoken: Mapping[str, Spoken], cells: np.ndarray
+) -> dict[str, Spoken]:
+    """When and how fast people learn means nothing in a cell where nobody may."""
+    barred = set()
+    if lacks_learners(tree):
+        barred = set(model.headlines)
+    elif learning(tree) and model.learns:
+        verdicts = table(tree, "learning").learning.to_numpy()[-len(cells) :]
+        barred = model.of_members() if (verdicts[cells] != "yes").any() else set()
+    return {name: words for name, words in spoken.items() if name not in barred}
+
+
+def _opening(contrast: Contrast, layout: Layout) -> str:
+    factors = [pair.factor for pair in contrast.pairs]
+    others = [factor.name for factor in layout.factors if factor.name not in factors]
+    averaged = f", averaged over {listed(others)}" if others else ""
+    kind = "effect" if len(factors) == 1 else "interaction"
+    return f"The {kind} of {listed(factors)}{averaged}: {contrast} is"
+
+
+def _slope_opening(name: str, layout: Layout, trials: xr.Dataset) -> str:
+    if name == ORDER and layout.order:
+        return "The effect of order: each later session brings"
+    episodes = episodes_of(trials)
+    if name not in episodes.scores:
+        return f"One unit more of {name}, on the standardised scale, goes with"
+    sd = episodes.scores[name][episodes.firsts].std(ddof=1)
+    return f"One SD ({sd:.3g}) more of {name} goes with"
+
+
+def _sentence(opening: str, rows: pd.DataFrame, spoken: Mapping[str, Spoken]) -> str:
+    parts, clear = [], []
+    for name, (words, unit, times, digits) in spoken.items():
+        if name in rows.index:
+            mean, lower, upper = (times * rows.loc[name, k] for k in ("mean", "lower", "upper"))
+            size = f"{mean:+.{digits}f} {unit}".strip()
+            parts.append(f"{size} ({lower:.{digits}f} to {upper:.{digits}f}) in {words}")
+            clear += [words] if lower > 0 or upper < 0 else []
+    if not parts:
+        return ""
+    if clear:
+        return f"{opening} {listed(parts)}; the 95% interval excludes 0 for {listed(clear)}."
+    return f"{opening} {listed(parts)}; no 95% interval excludes 0."
+
+
+def _on_consistency(tree: xr.DataTree, model: Model) -> str:
+    if "consistency" not in tree.children:
+        return ""
+    rows = table(tree, "consistency").set_index("effect")
+    contraction = table(tree, "priors").set_index("parameter").contraction
+    is_known = contraction[rows.index + "_consistency"].to_numpy() >= INFORMED
+    if lacks_learners(tree):
+        is_known &= ~rows.index.isin([*model.of_members(), model.share_of_learners])
+    if not is_known.any():
+        return "These data say little about how consistent a person is from episode to episode."
+    each = listed(
+        f"{row.mean:.0%} ({row.lower:.0%} to {row.upper:.0%}) of the variance in {row.Index}"
+        for row in rows[is_known].itertuples()
+    )
+    rest = "" if is_known.all() else " For the other effects, the data say little about that."
+    return f"From episode to episode, the person accounts for {each}.{rest}"
