@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from simkit import paradigms
+from simkit.experiment.analysis import Experiment
 from simkit.experiment.layout import Layout
 from simkit.hebb.task import TASK
 from simkit.hierarchy import problem
@@ -22,3 +23,8 @@ def hebb_problem(model, trials, scale, *, correlated):
     structure = Structure(model, Layout())
     parameters = structure.parameters(likelihood)
     return problem.build(TASK, structure, likelihood, trials, scale=scale, parameters=parameters)
+
+
+def selected(analysis, trials):
+    """As they would be fitted."""
+    return analysis.select(Experiment(trials), seed=0).trials

@@ -9,6 +9,7 @@ import pytest
 
 import simkit
 from simkit.cli.main import main
+from simkit.study import study_file
 
 ROOT = Path(__file__).parents[1]
 
@@ -46,6 +47,14 @@ def test_category_tutorial(follow):
     summary = follow("tutorial-category.md")["summary"]
     assert summary.learners_lost.is_monotonic_decreasing
     assert summary.power.iloc[0] < summary.power.iloc[-1]
+
+
+def test_designs(follow):
+    follow("designs.md")
+    slopes = pd.read_csv("mixed/covariates.csv").set_index("effect")
+    assert slopes.lower["baseline"] > 0
+    study = simkit.run(study_file.load(Path("mixed.toml")).replace(replications=1), workers=1)
+    assert simkit.table(study, "summary").true_effect[0] == pytest.approx(4)
 
 
 def test_own_model(follow):

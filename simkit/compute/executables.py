@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 from jax.experimental import serialize_executable
 from jax.stages import Compiled, Lowered
 
@@ -51,6 +52,8 @@ def get(lower: Callable[[], Lowered], name: str | None, signature: Any) -> Compi
 def _load(file: Path) -> Compiled | None:
     try:
         code, inputs, outputs = pickle.loads(_read(file))
+        if b"lapack" in code:  # JAX links it only on lowering a call, and would otherwise crash
+            jax.jit(jax.numpy.linalg.cholesky).lower(np.eye(1, dtype=np.float32))
         return serialize_executable.deserialize_and_load(
             code, inputs, outputs, execution_devices=jax.local_devices()[:1]
         )

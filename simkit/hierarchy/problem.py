@@ -22,6 +22,8 @@ from simkit.hierarchy.task import Summed, Task, padded_people
 from simkit.inference.priors import Beta, Prior
 from simkit.inference.sampled_model import Block, Nesting, Position, Problem, SampledModel
 
+FINER_PADDING = 48
+
 
 def build(
     task: Task,
@@ -38,19 +40,21 @@ def build(
     priors |= {p.name: priors[p.name].of_proportion for p in likelihood.parameters}
     numbers = {name: np.array(prior.numbers) for name, prior in priors.items()}
     episodes = episodes_of(trials)
+    size = _padded_size(episodes.size, structure)
     designs = None
     if not structure.is_plain:
-        designs = {name: _padded(x) for name, x in _designs(structure, episodes).items()}
+        designs = {name: _padded(x, size) for name, x in _designs(structure, episodes).items()}
         numbers = _by_coefficient(structure, numbers)
-    groups = _padded(np.eye(len(structure.layout.cells))[:, episodes.cell])
+    groups = _padded(np.eye(len(structure.layout.cells))[:, episodes.cell], size)
     observations = task.observations(task.counted_once(trials), scale, likelihood)
+    observations = jax.tree.map(lambda x: x[..., :size] if np.ndim(x) else x, observations)
     arrays: Any = (observations, groups, numbers, designs)
     dtype = jnp.result_type(float)
-    problem = jax.tree.map(lambda leaf: np.asarray(leaf, dtype), Problem(*arrays))
+    problem = jax.tree.map(lambda leaf: np.asarray(leaf, dtype, order="C"), Problem(*arrays))
     if structure.consistent:
-        problem = problem._replace(people=nesting(episodes.person))
+        problem = problem._replace(people=_nesting(episodes.person, structure))
     if structure.session_effects:
-        problem = problem._replace(sessions=nesting(episodes.session))
+        problem = problem._replace(sessions=_nesting(episodes.session, structure))
     summed = _summed(likelihood, own, lists_of(trials))
     nested = (structure.consistent, structure.session_effects)
     return for_sampling(task, structure.model, summed, *nested), problem
@@ -70,17 +74,24 @@ def reported(structure: Structure, parameters: Parameters, draws: Position) -> P
     return {name: found[name] for name in parameters}
 
 
-def nesting(unit: np.ndarray) -> Nesting:
+def _nesting(unit: np.ndarray, structure: Structure) -> Nesting:
     """From each episode's unit, counted from 0. Padding points at the first of either."""
     slot = pd.Series(unit).groupby(unit).cumcount().to_numpy()
-    episodes = np.full((slot.max() + 1, padded_people(unit.max() + 1)), -1, np.int32)
+    episodes = np.full((slot.max() + 1, _padded_size(unit.max() + 1, structure)), -1, np.int32)
     episodes[slot, unit] = np.arange(len(unit))
-    return Nesting(_padded(unit).astype(np.int32), episodes.clip(min=0), episodes >= 0)
+    padded = _padded(unit, _padded_size(len(unit), structure))
+    return Nesting(padded.astype(np.int32), episodes.clip(min=0), episodes >= 0)
 
 
-def _padded(by_episode: np.ndarray) -> np.ndarray:
-    *others, size = by_episode.shape
-    return np.pad(by_episode, [*((0, 0) for _ in others), (0, padded_people(size) - size)])
+def _padded_size(count: int, structure: Structure) -> int:
+    """With traits a fit takes so much longer that it pays to compile more shapes."""
+    size = padded_people(count)
+    return min(size, count + -count % FINER_PADDING) if structure.consistent else size
+
+
+def _padded(by_episode: np.ndarray, size: int) -> np.ndarray:
+    *others, count = by_episode.shape
+    return np.pad(by_episode, [*((0, 0) for _ in others), (0, size - count)])
 
 
 def _width(structure: Structure) -> int:

@@ -1,4 +1,7 @@
 import dataclasses
+import os
+import subprocess
+import sys
 
 import jax
 import numpy as np
@@ -103,3 +106,16 @@ def test_a_foreign_file_in_the_cache_is_passed_over(new_process, tmp_path, intru
     work = new_process()
     np.testing.assert_array_equal(own_function(), expected)
     assert work == ["trace", "compile"]
+
+
+def test_a_new_process_can_run_stored_linear_algebra(tmp_path):
+    program = (
+        "import jax, numpy\n"
+        "from simkit.compute import executables\n"
+        "x = numpy.full((1, 1), 4.0, 'f')\n"
+        "lower = lambda: jax.jit(jax.numpy.linalg.cholesky).lower(x)\n"
+        "assert executables.get(lower, 'root', ())(x) == 2"
+    )
+    for _ in range(2):
+        environment = os.environ | {"SIMKIT_CACHE_DIR": str(tmp_path)}
+        subprocess.run([sys.executable, "-c", program], env=environment, check=True)

@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 import simkit
+from simkit.experiment.layout import Layout
 from simkit.hebb import Design, Truth, models
 from simkit.hebb.reading.dataset import trials_dataset
 from simkit.hebb.scale import scale_of
@@ -13,6 +14,7 @@ from simkit.hierarchy import problem
 from simkit.hierarchy.likelihoods.base import Lists, Scores
 from simkit.hierarchy.likelihoods.empirical import Empirical
 from simkit.hierarchy.likelihoods.score_shapes import Shape, estimated
+from simkit.hierarchy.structure import Structure
 from simkit.inference.sampled_model import Position, log_likelihood
 from tests import oracle
 
@@ -63,11 +65,10 @@ def test_the_default_model_on_ragged_lists_equals_its_equations(learner):
     )
     sampled, data = problem.build(
         TASK,
-        models.PLATEAU,
+        Structure(models.PLATEAU, Layout()),
         likelihood,
         trials,
         scale=scale_of(cycle, Bounds(), 0.2),
-        groups=np.ones((1, 1)),
         parameters=models.PLATEAU.parameters(likelihood),
     )
     everyone = np.ones(data.groups.shape[1], np.float32)

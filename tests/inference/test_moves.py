@@ -27,7 +27,7 @@ from simkit.inference.blocked.frames import PseudoLikelihood
 from simkit.inference.sampled_model import applies, log_likelihood, z_score
 from tests.inference.joint_draws import PAIRS, SHARE, one_episode_each, several_episodes
 
-REPEATS = 8
+REPEATS = 16
 FALSE_ALARMS = 1e-3  # over all statistics of all moves
 DESIGNS = {
     "plain": one_episode_each,

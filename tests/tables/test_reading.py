@@ -216,7 +216,9 @@ def test_impossible_hebb_files(tmp_path, message):
 
 
 def test_a_person_is_in_one_group():
-    with pytest.raises(InputError, match=r"'007' has two values in column 'arm'.*rows 1, 4.*--by"):
+    with pytest.raises(
+        InputError, match=r"'007' has two values in column 'arm'.*rows 1, 4.*--within"
+    ):
         read_hebb(ROWS.assign(arm=ROWS.cycle % 2), group="arm")
 
 

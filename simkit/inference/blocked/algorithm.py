@@ -1,9 +1,10 @@
 """The blocked sampler, as a BlackJAX algorithm: one step is one sweep over its moves."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Literal, NamedTuple
 
+import jax
 import jax.numpy as jnp
 from blackjax.base import SamplingAlgorithm
 from jax import Array
@@ -12,6 +13,8 @@ from simkit.inference.blocked import centred_move, person_moves, population_move
 from simkit.inference.blocked.metropolis import Context, State, Tuning
 from simkit.inference.blocked.noise import Noise, with_noise
 from simkit.inference.sampled_model import Block, Position, Problem, SampledModel, term_value
+
+ROUNDS = 3
 
 
 class Info(NamedTuple):
@@ -22,43 +25,66 @@ class Info(NamedTuple):
 class Move(NamedTuple):
     name: str
     run: Callable[..., tuple[State, Array]]
-    step: Literal["each episode", "each person", "one"] | None = (
-        None  # the step sizes that warm-up tunes
-    )
+    step: Literal["each episode", "each person", "one"] | None = None  # sizes that warm-up tunes
+
+
+class Stage(NamedTuple):
+    moves: list[Move]
+    times: int = 1
+
+
+RECLASSIFY = Move("reclassify", person_moves.reclassify)
+
+
+def stages(model: SampledModel) -> list[Stage]:
+    """The moves of one sweep, in order."""
+    first, *others = model.common_blocks or ((),)
+    opening = [_walk(first, with_anchor=bool(model.anchor)), *[_jump(first)] * (len(first) > 1)]
+    classes = [RECLASSIFY] if model.share else []
+    common = [*_each_of(others), *_shifts(model, model.common_blocks)]
+    slow = [*_each_of(model.member_blocks), *_shifts(model, model.whole_member_blocks)]
+    slow += [*_slide(model), Move("centred", centred_move.centred)]
+    slow += map(_carry, model.population_blocks)
+    if not model.consistent:
+        return [Stage([*opening, *classes, *common, *slow])]
+    # With traits, the effects that everyone has mix several times faster than all the rest.
+    return [Stage([*opening, *common]), Stage([*classes, *slow], ROUNDS)]
 
 
 def sweep(model: SampledModel) -> list[Move]:
-    """The moves of one sweep, in order."""
+    return [move for stage in stages(model) for move in stage.moves]
 
-    def walk(block: Block, *, with_anchor: bool = False) -> Move:
-        run = partial(person_moves.walk, block=block, with_anchor=with_anchor)
-        return Move(f"walk {' '.join(block)}", run, "each episode")
 
-    def jump(block: Block) -> Move:
-        return Move(f"jump {' '.join(block)}", partial(person_moves.jump, block=block))
+def _each_of(blocks: Iterable[Block]) -> list[Move]:
+    """For a single effect, a jump does all that a walk would."""
+    return [x for block in blocks for x in (_jump(block), *[_walk(block)] * (len(block) > 1))]
 
-    def shift(block: Block) -> Move:
-        run = partial(person_moves.shift, block=block)
-        return Move(f"shift {' '.join(block)}", run, "each person")
 
-    def carry(block: Block) -> Move:
-        return Move(f"carry {' '.join(block)}", partial(population_moves.carry, block=block), "one")
+def _walk(block: Block, *, with_anchor: bool = False) -> Move:
+    run = partial(person_moves.walk, block=block, with_anchor=with_anchor)
+    return Move(f"walk {' '.join(block)}", run, "each episode")
 
-    first, *others = model.common_blocks or ((),)
-    moves = [walk(first, with_anchor=bool(model.anchor))]
-    if len(first) > 1:
-        moves.append(jump(first))
-    if model.share:
-        moves.append(Move("reclassify", person_moves.reclassify))
-    for block in (*others, *model.member_blocks):
-        moves += [jump(block), walk(block)] if len(block) > 1 else [jump(block)]
-    whole = (*model.common_blocks, *model.whole_member_blocks)
-    moves += [shift(block) for block in whole if block[0] in model.consistent]
-    if model.ridge and not {model.ridge.effect, model.ridge.partner} & set(model.session_effects):
-        moves.append(Move("slide", ridge_move.slide))
-    moves.append(Move("centred", centred_move.centred))
-    moves += [carry(block) for block in model.population_blocks]
-    return moves
+
+def _jump(block: Block) -> Move:
+    return Move(f"jump {' '.join(block)}", partial(person_moves.jump, block=block))
+
+
+def _shifts(model: SampledModel, blocks: Iterable[Block]) -> list[Move]:
+    return [
+        Move(f"shift {' '.join(block)}", partial(person_moves.shift, block=block), "each person")
+        for block in blocks
+        if block[0] in model.consistent
+    ]
+
+
+def _slide(model: SampledModel) -> list[Move]:
+    ridge = model.ridge
+    has_ridge = ridge and not {ridge.effect, ridge.partner} & set(model.session_effects)
+    return [Move("slide", ridge_move.slide)] if has_ridge else []
+
+
+def _carry(block: Block) -> Move:
+    return Move(f"carry {' '.join(block)}", partial(population_moves.carry, block=block), "one")
 
 
 def init(position: Position, model: SampledModel, problem: Problem) -> State:
@@ -71,23 +97,36 @@ def build_kernel(
     def kernel(
         rng_key: Array, state: State, problem: Problem, tuning: Tuning
     ) -> tuple[State, Info]:
-        def run(noise: Noise) -> tuple[State, Info]:
-            context = Context(model, problem, tuning, noise)
-            current = state
-            info = Info({}, jnp.ones(state.position.member.shape))
-            for move in moves or sweep(model):
-                if move.step:
-                    step = tuning.steps[move.name]
-                    current, info.acceptance[move.name] = move.run(context, current, step)
-                else:
-                    current, probability = move.run(context, current)
-                    if move.name == "reclassify":
-                        info = info._replace(p_member=probability)
-            return current, info
+        def once(moves: list[Move], state: State, key: Array) -> tuple[State, dict[str, Array]]:
+            def run(noise: Noise) -> tuple[State, dict[str, Array]]:
+                return _through(moves, Context(model, problem, tuning, noise), state)
 
-        return with_noise(rng_key, run)
+            return with_noise(key, run)
+
+        found: dict[str, Array] = {}
+        for number, (own, times) in enumerate([Stage(moves)] if moves else stages(model)):
+            key = jax.random.fold_in(rng_key, number) if number else rng_key
+            if times == 1:
+                state, last = once(own, state, key)
+            else:
+                state, each = jax.lax.scan(partial(once, own), state, jax.random.split(key, times))
+                last = {name: x[-1] for name, x in each.items()}
+            found |= last
+        p_member = found.pop(RECLASSIFY.name, jnp.ones(state.position.member.shape))
+        return state, Info(found, p_member)
 
     return kernel
+
+
+def _through(moves: list[Move], context: Context, state: State) -> tuple[State, dict[str, Array]]:
+    """And the probabilities that `Info` keeps, by move."""
+    found = {}
+    for move in moves:
+        step = (context.tuning.steps[move.name],) if move.step else ()
+        state, probability = move.run(context, state, *step)
+        if move.step or move == RECLASSIFY:
+            found[move.name] = probability
+    return state, found
 
 
 def as_top_level_api(model: SampledModel, problem: Problem, tuning: Tuning) -> SamplingAlgorithm:

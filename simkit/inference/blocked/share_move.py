@@ -17,16 +17,13 @@ from simkit.inference.sampled_model import Position, log_beta_on_logit, log_cons
 LATTICE = 12  # shares that are tried
 CANDIDATES = 8  # or vectors of coefficients
 TRAITS = 4  # that are tried for each person
-ROUNDS = 2
 TINY = 1e-35
 
 
 def draw_share(context: Context, position: Position, evidence: Array) -> Position:
     if context.problem.designs is None:
         return position._replace(share_logit=_by_group(context, position.share_logit, evidence))
-    for _ in range(ROUNDS):
-        position = _all_together(context, position, evidence)
-    return position
+    return _all_together(context, position, evidence)
 
 
 def share_coordinates(share: str, position: Position, xp: Any = jnp) -> Any:

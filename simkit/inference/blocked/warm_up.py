@@ -18,7 +18,7 @@ from simkit.inference.sampled_model import Position, Problem, SampledModel
 MAX_DRAWS = 40_000  # of each chain: about 20 times the usual length
 WINDOWS = (1, 1, 2, 4)  # in segments
 EXTRA_WINDOWS = (8, 16, 32, 64)  # taken while the chains still disagree
-FOR_DESIGNS = 2  # of those are always taken, as there are many more coefficients to learn about
+FOR_DESIGNS = 1  # of those is always taken, as there are many more coefficients to learn about
 SETTLED_RHAT = 1.15
 TUNING_STRIDE = 3
 
