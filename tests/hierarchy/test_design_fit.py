@@ -79,7 +79,7 @@ def test_a_slope_has_a_natural_unit_and_a_bayes_factor(result, folder):
 def test_each_effect_has_a_sentence_and_each_episode_a_row(result, folder):
     for opening in ("effect of group", "effect of condition", "interaction of", "more of span"):
         assert opening in result.attrs["answer"]
-    assert (folder / "figures" / "differences.png").exists()
+    assert (folder / "figures" / "fit-differences.png").exists()
     written, read = (
         set(zip(rows.participant, rows.condition, strict=True))
         for rows in map(pd.read_csv, (folder / "participants.csv", REFERENCE / "mixed_trials.csv"))
