@@ -7,7 +7,7 @@ import numpy as np
 import simkit
 from simkit.category import Design, Truth
 from simkit.category.pipeline import Pipeline
-from simkit.category.reading.table import trials_dataset
+from simkit.category.reading.dataset import trials_dataset
 from simkit.category.settings import AnalyzeSettings
 from simkit.category.truth import AGENTS
 

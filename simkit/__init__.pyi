@@ -7,6 +7,7 @@ from .commands import compare as compare
 from .commands import datasets as datasets
 from .commands import fit as fit
 from .commands import init as init
+from .commands import predict as predict
 from .commands import run as run
 from .commands import simulate as simulate
 from .hierarchy.likelihoods.base import Likelihood as Likelihood

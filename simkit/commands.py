@@ -3,6 +3,7 @@
 Whatever needs JAX is imported late, so that bad input is refused without waiting for it.
 """
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,10 @@ from simkit.base.errors import InputError, refuse_unknown
 from simkit.base.seeds import check_seed
 from simkit.base.settings import Settings, check_workers, plain, split
 from simkit.experiment.design import BaseDesign
-from simkit.report.text import command_line
+from simkit.report.text import command_line, flattened
 from simkit.results import netcdf, outputs
 from simkit.results.csv_files import csv_bytes
+from simkit.results.display import table
 from simkit.results.folder import ResultsFolder
 from simkit.study import study_file
 from simkit.study.study_file import Study
@@ -79,6 +81,53 @@ def compare(data: Source, output: str | Path | None = None, **options: Any) -> x
 def analyze(data: Source, output: str | Path | None = None, **options: Any) -> xr.DataTree:
     """Describe trials in stages, skipping any that the data cannot carry. Call it like `fit`."""
     return _analyse("analyze", data, output, **options)
+
+
+def predict(
+    analysis: xr.DataTree | str | Path,
+    data: Source,
+    output: str | Path | None = None,
+    **options: Any,
+) -> xr.DataTree:
+    """For each new person, the probability that they will learn, from their trials so far.
+
+    `analysis` is what `analyze` or `fit` returned, or its folder or its .nc file.
+    """
+    stored, file = _stored(analysis)
+    found = paradigms.first(
+        stored.attrs["paradigm"], lambda one: "predict" in one.commands, "command predict"
+    )
+    known, predictor = found.commands["predict"], found.predictor
+    assert predictor
+    settings, reading = split(options, known.settings, found.reading)
+    folder = None
+    if output is not None:
+        inputs = [*files_of(data), *files_of(file)]
+        folder = ResultsFolder(output, "predict", known.tables, "prediction.nc", inputs)
+    paradigms.refuse_others(found, data, reading)
+    result = predictor.predict(stored, data, reading, settings)
+    applied = plain(settings) | plain(reading)
+    result.attrs |= {"settings": json.dumps(applied), "seed": stored.attrs["seed"]}
+    if folder:
+        from simkit.report.page import Page
+
+        answer = result.attrs["answer"]
+        page = Page("predict", f"{found.title}: predictions", answer, found.references)
+        line = command_line("predict", [file or "ANALYSIS", data], folder.path, settings, reading)
+        page.methods(predictor.describe(page, result), flattened(applied), line)
+        folder.save(result, {name: table(result, name) for name in known.tables}, page.files())
+    return result
+
+
+def _stored(analysis: xr.DataTree | str | Path) -> tuple[xr.DataTree, Path | None]:
+    file = None
+    if isinstance(analysis, str | Path):
+        inside = (Path(analysis) / name for name in STORED_AS.values())
+        file = next(filter(Path.is_file, inside), Path(analysis))
+        analysis = netcdf.load(file)
+    if not isinstance(analysis, xr.DataTree) or "observed_data" not in analysis.children:
+        raise InputError("predict needs the result of analyze or fit first, and then new trials.")
+    return analysis, file
 
 
 def run(
@@ -184,8 +233,8 @@ def _analyse(
 ) -> xr.DataTree:
     check_seed(seed)
     check_workers(workers)
-    found = paradigms.with_command(command, paradigm)
-    if by is not None and not found.reads_levels:
+    found = paradigms.for_data(command, paradigm, data, given)
+    if by is not None and not found.commands[command].takes_by:
         raise InputError(f"{command} takes no `by`. Choose one condition at a time, with `where`.")
     known = found.commands[command]
     settings, reading = split(given, known.settings, found.reading)
@@ -197,7 +246,7 @@ def _analyse(
     from simkit.experiment.analysing import analyse
 
     analysed = analyse(
-        found.analyses[command](settings),
+        found.analysis_for(command, settings, next(iter(parts.values()))),
         parts,
         plain(reading),
         paradigm=found.name,
@@ -210,7 +259,7 @@ def _analyse(
         from simkit.report.page import Page
 
         line = command_line(
-            command, data, folder.path, settings, reading, paradigm=paradigm, by=by, seed=seed
+            command, [data], folder.path, settings, reading, paradigm=paradigm, by=by, seed=seed
         )
         page = Page(
             command,

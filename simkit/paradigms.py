@@ -1,12 +1,14 @@
 """The registry: the one place outside their own folders that knows the paradigms."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from simkit.base.errors import InputError, refuse_unknown
 from simkit.base.user_code import find_object
 from simkit.study.paradigm import Paradigm
+from simkit.tables.options import Reading
 
 BUILT_IN = {"hebb": "simkit.hebb.paradigm", "category": "simkit.category.paradigm"}
 
@@ -37,5 +39,33 @@ def first(reference: object, can: Callable[[Paradigm], bool], what: str) -> Para
     raise InputError(f"{named} {what}.")
 
 
-def with_command(command: str, reference: object = None) -> Paradigm:
-    return first(reference, lambda paradigm: command in paradigm.commands, f"command {command}")
+def for_data(command: str, reference: object, data: object, options: Mapping[str, Any]) -> Paradigm:
+    """The paradigm named; or else the first that the columns and the options both point to."""
+    default = first(reference, lambda one: command in one.commands, f"command {command}")
+    able = [one for one in built_in() if command in one.commands]
+    if reference is not None or len(able) == 1:
+        return default
+    reading = Reading(**{k: x for k, x in options.items() if k in Reading.model_fields})
+    suggested = _suggested(data, reading)
+
+    def merit(one: Paradigm) -> tuple[bool, bool]:
+        known = one.commands[command].settings.model_fields | one.reading.model_fields
+        return one in suggested, options.keys() <= known.keys()
+
+    return max(able, key=merit)
+
+
+def refuse_others(paradigm: Paradigm, data: object, reading: Reading) -> None:
+    """Refuse data whose columns are those of another paradigm."""
+    if (suggested := _suggested(data, reading)) and paradigm not in suggested:
+        raise InputError(
+            f"These trials are of another task: {suggested[0].title}, and not {paradigm.title}."
+        )
+
+
+def _suggested(data: object, reading: Reading) -> list[Paradigm]:
+    from simkit.experiment.columns import columns_of  # only data wait for pandas
+
+    likely = [name for one in built_in() for name in ("participant", *one.telltales)]
+    columns = columns_of(data, likely, reading)
+    return [one for one in built_in() if columns & set(one.telltales)]

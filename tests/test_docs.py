@@ -36,11 +36,12 @@ def follow(tmp_path, monkeypatch):
     return page
 
 
-def test_hebb_tutorial(follow):
+@pytest.mark.slow
+def test_hebb_tutorial(follow, public_data):
     follow("tutorial-hebb.md")
     assert pd.read_csv("plan/summary.csv").cheapest.sum() == 1
     assert len(pd.read_csv("plan/data/decision.csv")) == 1
-    assert pd.read_csv("study/contrasts.csv").set_index("quantity").loc["learner_share", "mean"] > 0
+    assert set(pd.read_csv("pilot/contrasts.csv").factor) == {"condition"}
 
 
 def test_category_tutorial(follow):
@@ -49,6 +50,12 @@ def test_category_tutorial(follow):
     assert summary.power.iloc[0] < summary.power.iloc[-1]
 
 
+def test_category_models(follow):
+    follow("category-models.md")
+    assert pd.read_csv("new/predictions.csv").trials.tolist() == [30] * 5
+
+
+@pytest.mark.slow
 def test_designs(follow):
     follow("designs.md")
     slopes = pd.read_csv("mixed/covariates.csv").set_index("effect")

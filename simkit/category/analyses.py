@@ -11,11 +11,12 @@ import xarray as xr
 from simkit.base.errors import InputError
 from simkit.category import methods, records, wording
 from simkit.category.agents.common import LEARNED
-from simkit.category.performance import COEFFICIENTS
+from simkit.category.performance import coefficients_of
 from simkit.category.pipeline import Pipeline, derives_label, fit_markov_together
 from simkit.category.reading.table import groupings
 from simkit.category.result_tables import tables_of
 from simkit.category.settings import AnalyzeSettings
+from simkit.category.simulator import CategorySimulator
 from simkit.experiment.analysis import Analysis, Experiment, Outcome, Reported, on_each
 from simkit.experiment.exclusions import with_loaded_rule
 from simkit.experiment.simulator import Simulator
@@ -75,10 +76,16 @@ class CategoryAnalysis(Analysis[AnalyzeSettings, Pipeline]):
         filled = {
             "groups": groupings(trials, settings.groups),
             "derive_label": derives_label(trials, settings),
+            "scores": list(coefficients_of(trials)),
         }
         return super().applied(trials) | filled
 
     def planned_for(self, simulator: Simulator) -> Self:
+        if not isinstance(simulator, CategorySimulator):
+            raise InputError(
+                "This study needs simulated learners: give truth.learners in place of truth.model, "
+                "and trials or their analysis as any pilot."
+            )
         factors = {"configuration", "button", *(["group"] if len(simulator.groups) > 1 else [])}
         if strangers := set(self.settings.groups or ()) - factors:
             raise InputError(f"Simulated people have no {min(strangers)!r} to be grouped by.")
@@ -112,20 +119,21 @@ class People(CategoryAnalysis):
         label = "The learner column said who had learned: in a simulation, by the session's end."
         if applied["derive_label"]:
             label = methods.definition(applied)
-        return [methods.opening(applied), f"{methods.states(applied, list(COEFFICIENTS))} {label}"]
+        return [methods.opening(applied), f"{methods.states(applied, applied['scores'])} {label}"]
 
 
 class Early(CategoryAnalysis):
     """Early detection, of the label that the full session gives."""
 
     def planned_for(self, simulator: Simulator) -> Self:
+        planned = super().planned_for(simulator)
         if self.settings.derive_label and self.observed(simulator.example).labelled_later:
             raise InputError(
                 "Early detection in a shortened session aims at the label of the full one, so it "
                 "cannot have derive_label. If the short session is the full one, set truth.trials "
                 "too."
             )
-        return super().planned_for(simulator)
+        return planned
 
     def observed(self, simulated: xr.Dataset) -> xr.Dataset:
         return simulated.assign_attrs(
@@ -163,14 +171,14 @@ class Analyze(Early, Reported[AnalyzeSettings, Pipeline]):
 
     def methods(self, applied: dict[str, Any]) -> list[str]:
         opening, detection = super().methods(applied)
-        states = methods.states(applied, list(COEFFICIENTS))
+        states = methods.states(applied, applied["scores"])
         return [opening, " ".join([states, methods.RIVALS, methods.contrasts(applied), detection])]
 
     def methods_of(self, trees: Sequence[xr.DataTree]) -> list[str]:
         return methods.of_analysis(trees[0])
 
     def tables(self, result: Pipeline, *, in_batch: bool, alone: bool) -> xr.DataTree:
-        return tables_of(result)
+        return tables_of(result, with_detector=not in_batch)
 
     def main_table(self, tree: xr.DataTree) -> str:
         return "early" if tree["early"].sizes["row"] else "states"

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from simkit.base.errors import TooLittleData
+from simkit.category.benchmark_of_fit import record_of_fit
 from simkit.category.contrasts import holm
 from simkit.category.fresh_people import CategoryJob, on_fresh_people
 from simkit.category.pipeline import Pipeline
@@ -44,7 +45,7 @@ class Benchmark(ScoredKind):
     def findings(
         self, cells: list[Cell], jobs: list[CategoryJob], records: list[xr.Dataset]
     ) -> Findings:
-        good = list(map(usable, records))
+        good = [_with_fit_as_a_method(usable(one)) for one in records]
         early = [pd.DataFrame(_detection(found)) for found in good]
         states, tests = over_cells(cells, map(_states, good)), over_cells(cells, map(_tests, good))
         summaries = (
@@ -128,13 +129,14 @@ class Benchmark(ScoredKind):
             "A block's true state is the learner's true hit or correct-rejection probability, "
             f"averaged over the block and cut at {settings.middle_from:g} and "
             f"{settings.high_from:g}. Fresh accuracy is that of a classifier trained on the "
-            "whole sample, on 2,000 new people. Tests were run on learners without preferences."
+            "whole sample, on 2,000 new people. The fit is that of the plateau model, which "
+            "needs no labels. Tests were run on learners without preferences."
         )
         return Findings(answer, tables, describe, [methods])
 
 
 def _beyond_states(job: CategoryJob, run: Pipeline, experiment: Experiment) -> xr.Dataset:
-    """Early detection, and the tests where no effect is true."""
+    """Early detection, the tests where no effect is true, and the fit."""
     number = experiment.replication
     record = xr.Dataset()
     # Too few non-learners for the folds is no reason to lose the states.
@@ -148,7 +150,17 @@ def _beyond_states(job: CategoryJob, run: Pipeline, experiment: Experiment) -> x
         p = job.analysis.pipeline(Experiment(null, number), job.seed).contrasts().p.to_numpy()
         record = record.assign(p=("test", p), p_holm=("test", holm(p)))
         record = record.assign_coords(test=np.arange(len(p)))
-    return record
+    return record.merge(record_of_fit(job, run, number), join="outer")
+
+
+def _with_fit_as_a_method(records: xr.Dataset) -> xr.Dataset:
+    """Its figures are NaN where it did not converge."""
+    for dim, names in {"method": ("agreement", "adjusted_rand"), "classifier": ("fresh",)}.items():
+        if "fit_fresh" in records and dim in records.dims:
+            records = records.reindex({dim: [*records[dim].values, "fit"]})
+            for name in names:
+                records[name] = records[name].where(records[dim] != "fit", records[f"fit_{name}"])
+    return records
 
 
 def _states(records: xr.Dataset) -> list[dict[str, Any]]:
@@ -184,9 +196,8 @@ def _detection(records: xr.Dataset) -> list[dict[str, Any]]:
 
 
 def _covered(records: xr.Dataset) -> xr.DataArray:
-    return ((records.lower <= records.fresh) & (records.fresh <= records.upper)).where(
-        records.fresh.notnull()
-    )
+    covered = (records.lower <= records.fresh) & (records.fresh <= records.upper)
+    return covered.where((records.fresh + records.lower).notnull())
 
 
 def _tests(records: xr.Dataset) -> list[dict[str, Any]]:
@@ -211,6 +222,11 @@ def _summary(records: xr.Dataset) -> pd.DataFrame:
     ]
     rows.append(("learning_trial_error", "hmm", records.learning_trial_error))
     rows.append(("learning_trial_error", "definition", records.own_learning_trial_error))
+    if "fit_fresh" in records:
+        rows.append(("learning_trial_error", "fit", records.fit_learning_trial_error))
+        rows.append(("learning_trial_coverage", "fit", records.fit_learning_trial_coverage))
+    converged = records.get("fit_agreement", records.agreement * np.nan).notnull()
+    rows.append(("converged", "fit", converged.any(set(converged.dims) - {"replication"})))
     for name in records.classifier.values if "fresh" in records else ():
         own = records.sel(classifier=name)
         measures = {
@@ -222,6 +238,7 @@ def _summary(records: xr.Dataset) -> pd.DataFrame:
         rows += [
             (measure, name, values.mean("trials", skipna=False))
             for measure, values in measures.items()
+            if name != "fit" or measure == "fresh_balanced_accuracy"
         ]
     return pd.DataFrame(
         {"measure": measure, "method": method} | metrics.mean("value", x)

@@ -1,6 +1,7 @@
 """CatBoost and its rivals. Each weights the two classes equally."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import catboost
@@ -21,8 +22,12 @@ FAST = {
 
 
 class Trained(NamedTuple):
-    predict: Callable[[Features], np.ndarray]
+    scores: Callable[[Features], np.ndarray]  # which are above 0 for a learner
     importance: Any = None
+    model: catboost.CatBoost | None = None
+
+    def predict(self, features: Features) -> np.ndarray:
+        return self.scores(features) > 0
 
 
 def train(name: str, features: Features, label: np.ndarray, preset: str, seed: int) -> Trained:
@@ -31,16 +36,24 @@ def train(name: str, features: Features, label: np.ndarray, preset: str, seed: i
     return {"logistic": _logistic, "threshold": _threshold}[name](features, label)
 
 
-def _catboost(features: Features, label: np.ndarray, preset: dict[str, Any], seed: int) -> Trained:
-    def pool(some: Features, label: np.ndarray | None = None) -> catboost.Pool:
-        text = np.ascontiguousarray(some.groups) if some.groups.shape[1] else None
-        data = catboost.FeaturesData(np.ascontiguousarray(some.numbers, np.float32), text)
-        return catboost.Pool(data, label, thread_count=1)
+def scores_of(model: catboost.CatBoost | None, features: Features) -> np.ndarray:
+    """Where people were all alike there is no model, and everyone is called a learner."""
+    if model is None:
+        return np.ones(len(features.scores))
+    return np.asarray(model.predict(_pool(features), "RawFormulaVal", thread_count=1))
 
+
+def _pool(features: Features, label: np.ndarray | None = None) -> catboost.Pool:
+    text = np.ascontiguousarray(features.groups) if features.groups.shape[1] else None
+    data = catboost.FeaturesData(np.ascontiguousarray(features.numbers, np.float32), text)
+    return catboost.Pool(data, label, thread_count=1)
+
+
+def _catboost(features: Features, label: np.ndarray, preset: dict[str, Any], seed: int) -> Trained:
     varies = np.ptp(np.nan_to_num(features.numbers, nan=-1), axis=0).any()
     if not (varies or (features.groups != features.groups[0]).any()):
         nothing = np.zeros(features.numbers.shape[1] + features.groups.shape[1])
-        return Trained(lambda some: np.ones(len(some.scores), bool), nothing)
+        return Trained(partial(scores_of, None), nothing)
     settings = {
         "loss_function": "Logloss",
         "scale_pos_weight": (~label).sum() / label.sum(),
@@ -49,11 +62,8 @@ def _catboost(features: Features, label: np.ndarray, preset: dict[str, Any], see
         "allow_writing_files": False,
         "logging_level": "Silent",
     }
-    model = catboost.CatBoost(preset | settings).fit(pool(features, label.astype(int)))
-    return Trained(
-        lambda some: model.predict(pool(some), "RawFormulaVal", thread_count=1) > 0,
-        model.get_feature_importance(thread_count=1),
-    )
+    model = catboost.CatBoost(preset | settings).fit(_pool(features, label.astype(int)))
+    return Trained(partial(scores_of, model), model.get_feature_importance(thread_count=1), model)
 
 
 def _logistic(features: Features, label: np.ndarray) -> Trained:
@@ -68,7 +78,7 @@ def _logistic(features: Features, label: np.ndarray) -> Trained:
     model = LogisticRegression(class_weight="balanced", solver="newton-cholesky").fit(
         columns(features), label
     )
-    return Trained(lambda some: model.decision_function(columns(some)) > 0)
+    return Trained(lambda some: model.decision_function(columns(some)))
 
 
 def _threshold(features: Features, label: np.ndarray) -> Trained:
@@ -84,4 +94,4 @@ def _threshold(features: Features, label: np.ndarray) -> Trained:
     lines = np.r_[-1, (distinct[1:] + distinct[:-1]) / 2]
     called = accuracy > lines[:, None]
     line = lines[(called[:, label].mean(1) - called[:, ~label].mean(1)).argmax()]
-    return Trained(lambda some: latest(some) > line)
+    return Trained(lambda some: latest(some) - line)

@@ -7,18 +7,21 @@ from pydantic import Field
 
 from simkit.base.errors import InputError, refuse_unknown
 from simkit.base.limits import MAX_TRIALS
-from simkit.experiment.design import BaseDesign
+from simkit.category.model_settings import Categories
+from simkit.hierarchy.design import SessionDesign
 
 # The target is short/up, short/down, long/up or long/down; and answered with either button.
 CELLS = [f"{configuration}-{button}" for configuration in "1234" for button in ("left", "right")]
 PUBLISHED_CELLS = (10, 10, 8, 11, 9, 9, 8, 11)  # Abolfazli et al. (2020), Table 3
 
 
-class Design(BaseDesign):
+class Design(SessionDesign):
     usual_size: ClassVar[int] = 76
 
     trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] = 240
-    """Trials in the session; a quarter are targets."""
+    """Trials in the session. With two categories, a quarter are targets."""
+    categories: Categories = 2
+    """More than two are equally common, and need --truth model=NAME."""
     min_targets: Annotated[int, Field(ge=0, le=2)] = 1
     """The fewest targets in a block of 10. Two blocks hold 5, so 1 means from 1 to 4."""
     deadline: Annotated[float, Field(gt=0)] = 2.0

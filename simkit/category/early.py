@@ -33,6 +33,9 @@ SWEEP = (-0.1, -0.05, 0, 0.05, 0.1)  # around the label's threshold
 class Detection(NamedTuple):
     early: pd.DataFrame
     importance: pd.DataFrame
+    held_out: dict[
+        int, np.ndarray
+    ]  # CatBoost's scores of those it had not seen, by count of blocks
 
 
 def recalls(label: np.ndarray, called: np.ndarray) -> np.ndarray:
@@ -45,7 +48,7 @@ def detect(
 ) -> Detection:
     """At each cut every classifier gets the same folds, and figures are means over them."""
     possible = usable_cuts(data, analysis.folds)
-    rows, ranked = [], []
+    rows, ranked, held_out = [], [], {}
     for name in dict.fromkeys(analysis.classifiers):
         for blocks in possible[-1:] if last_cut_only else possible:
             space, label = data.at(blocks)
@@ -56,22 +59,23 @@ def detect(
             models = [
                 train(name, space.of(fit), label[fit], analysis.preset, seed) for fit, _ in folds
             ]
-            held_out = zip(models, folds, strict=True)
-            recall = np.mean(
-                [recalls(label[test], m.predict(space.of(test))) for m, (_, test) in held_out], 0
-            )
+            scores = np.zeros(len(label))
+            for model, (_, test) in zip(models, folds, strict=True):
+                scores[test] = model.scores(space.of(test))
+            recall = np.mean([recalls(label[test], scores[test] > 0) for _, test in folds], 0)
             in_verdict = analysis.preset == "paper" or not data.reaches_end[blocks - 1]
             rows.append(
                 [name, cut, recall.mean(), *interval(recall, sizes), *recall, *sizes, in_verdict]
             )
             if name == "catboost":
+                held_out[blocks] = scores
                 weights = np.mean([model.importance for model in models], 0)
                 ranked += [[cut, *pair] for pair in zip(data.names(blocks), weights, strict=True)]
     importance = pd.DataFrame(ranked, columns=["trials", "feature", "importance"])
     importance = importance.sort_values(
         ["trials", "importance"], ascending=[True, False], ignore_index=True
     )
-    return Detection(pd.DataFrame(rows, columns=COLUMNS), importance)
+    return Detection(pd.DataFrame(rows, columns=COLUMNS), importance, held_out)
 
 
 def usable_cuts(data: Labelled, folds: int) -> list[int]:

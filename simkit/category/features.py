@@ -36,11 +36,15 @@ class Labelled(NamedTuple):
 
     def names(self, blocks: int) -> list[str]:
         spans = zip(np.r_[0, self.cuts] + 1, self.cuts[:blocks], strict=False)
-        return [f"{kind}_{a}_to_{b}" for a, b in spans for kind in ("sens", "spec")] + self.factors
+        kinds = ("sens", "spec") if self.features.scores.shape[-1] == 2 else ("accuracy",)
+        return [f"{kind}_{a}_to_{b}" for a, b in spans for kind in kinds] + self.factors
+
+    def people_at(self, blocks: int) -> np.ndarray:
+        return self.taking_part[:, blocks - 1] & np.isfinite(self.label)
 
     def at(self, blocks: int) -> tuple[Features, np.ndarray]:
         """The features and labels of the people at the cut after so many blocks."""
-        people = self.taking_part[:, blocks - 1] & np.isfinite(self.label)
+        people = self.people_at(blocks)
         return self.features.up_to(blocks).of(people), self.label[people] == 1
 
 
@@ -67,10 +71,15 @@ def labelled(
         running = lengths[:, None] >= cuts
         reaches_end = np.logical_or.accumulate(2 * taking_part.sum(0) < running.sum(0))
         taking_part = np.where(reaches_end, there, taking_part)
+    found = features_of(tally, groups, cuts)
+    return Labelled(found, label, cuts, taking_part, reaches_end, list(groups))
+
+
+def features_of(tally: Tally, groups: Mapping[str, np.ndarray], cuts: np.ndarray) -> Features:
     starts = np.r_[0, cuts[:-1]]
     scores = Tally(*(np.add.reduceat(x[:, : cuts[-1]], starts, axis=1) for x in tally)).score
-    text = np.array(list(groups.values()), object).reshape(len(groups), len(label)).T
-    return Labelled(Features(scores, text), label, cuts, taking_part, reaches_end, list(groups))
+    text = np.array(list(groups.values()), object).reshape(len(groups), len(scores)).T
+    return Features(scores, text)
 
 
 def _cuts(last: int, block: int) -> np.ndarray:

@@ -18,12 +18,17 @@ FRESH_PEOPLE = 2000
 CategoryJob: TypeAlias = Job[CategorySimulator, CategoryAnalysis]
 
 
+def fresh_pipeline(job: CategoryJob, number: int) -> Pipeline:
+    trials = job.analysis.observed(job.simulator.fresh(FRESH_PEOPLE, number, job.seed))
+    return job.analysis.pipeline(
+        Experiment(trials.isel(replication=0, drop=True), number), job.seed
+    )
+
+
 def on_fresh_people(job: CategoryJob, run: Pipeline, number: int) -> xr.DataArray:
     """The balanced accuracy of classifiers trained on the whole sample."""
     settings = job.analysis.settings
-    trials = job.analysis.observed(job.simulator.fresh(FRESH_PEOPLE, number, job.seed))
-    fresh = Experiment(trials.isel(replication=0, drop=True), number)
-    data, new = run.labelled, job.analysis.pipeline(fresh, job.seed).labelled
+    data, new = run.labelled, fresh_pipeline(job, number).labelled
 
     def accuracy(name: str, blocks: int) -> float:
         if blocks > len(new.cuts):

@@ -51,18 +51,19 @@ def fit(tallies: Sequence[Tally]) -> list[Decoded]:
         some = tallies[start : start + width]
         outcomes = np.zeros((width, trials, 4, people), np.float32)
         for padded, (right, counted) in zip(outcomes, some, strict=False):
-            padded[: right.shape[1], :, : len(right)] = np.concatenate(
-                [right, counted - right], -1
-            ).transpose(1, 2, 0)
+            # With one coefficient, the second has no trials.
+            by_kind = padded.reshape(trials, 2, 2, people)[: right.shape[1], :, : right.shape[2]]
+            by_kind[..., : len(right)] = np.stack([right, counted - right]).transpose(2, 0, 3, 1)
         by_part = np.stack(np.split(outcomes, parts, -1), 1)
         models, occupancy = jax.device_get(compiling.call(_fit, STEPS, by_part, batched=True))
         occupancy = np.concatenate(occupancy.swapaxes(0, 1), -1)
         for i, (right, _) in enumerate(some):
-            order = np.argsort(models.rates[i].sum(1))
+            rates = models.rates[i][:, : right.shape[2]]
+            order = np.argsort(rates.sum(1))
             model = Markov(
                 models.initial[i][order],
                 models.transition[i][np.ix_(order, order)],
-                models.rates[i][order],
+                rates[order],
             )
             decoded.append(
                 Decoded(

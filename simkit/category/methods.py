@@ -47,22 +47,26 @@ def of_analysis(tree: xr.DataTree) -> list[str]:
 
 
 def opening(settings: dict[str, Any]) -> str:
+    analysed = (
+        f"Trials were analysed with simkit {__version__}, following Abolfazli et al. (2020). In "
+        f"scores, unanswered trials {TIMEOUTS[settings['timeouts']]}."
+    )
+    return " ".join([analysed, *exclusions(settings)])
+
+
+def exclusions(settings: dict[str, Any]) -> list[str]:
     rules = []
     if settings["min_trials"] > 1:
         rules.append(f"fewer than {settings['min_trials']} trials")
     if settings["max_timeouts"] < 1:
         rules.append(f"over {settings['max_timeouts']:.0%} unanswered trials")
-    analysed = (
-        f"Trials were analysed with simkit {__version__}, following Abolfazli et al. (2020). In "
-        f"scores, unanswered trials {TIMEOUTS[settings['timeouts']]}."
-    )
-    return " ".join([analysed, *exclusions_in_words(rules, settings["exclude"])])
+    return exclusions_in_words(rules, settings["exclude"])
 
 
 def states(settings: dict[str, Any], coefficients: list[str]) -> str:
     text = (
-        f"Sensitivity and specificity were computed in blocks of {settings['block_size']} trials; "
-        "a last block counted if at least half full."
+        f"Blocks of {settings['block_size']} trials were scored for {_scores(settings)}; a last "
+        "block counted if at least half full."
     )
     if coefficients:
         text += (
@@ -77,8 +81,8 @@ def definition(settings: dict[str, Any]) -> str:
     return (
         f"A person had learned if their last {settings['label_trials'] or LABEL_TRIALS} "
         f"{answers} made it more likely than not that their true balanced accuracy ended at "
-        f"{settings['label_threshold']:g} or above, under a model in which sensitivity and "
-        "specificity change now and then."
+        f"{settings['label_threshold']:g} or above, under a model in which the chance of a "
+        "right answer to each category changes now and then."
     )
 
 
@@ -95,7 +99,7 @@ def contrasts(planned: Any) -> str:
 def early_detection(settings: dict[str, Any], label: str, groups: list[str]) -> str:
     features = "".join(f" and {name}" for name in groups)
     text = (
-        f"Learners were classified from sensitivity and specificity in blocks of "
+        f"Learners were classified from {_scores(settings)} in blocks of "
         f"{settings['feature_block']} trials{features}, by {', '.join(settings['classifiers'])}, "
         f"with classes weighted equally. The label was {label}."
     )
@@ -107,3 +111,7 @@ def early_detection(settings: dict[str, Any], label: str, groups: list[str]) -> 
         "the people still in their session, and its 95% interval combines exact binomial limits "
         "(widened for cross-validation) for the two recalls."
     )
+
+
+def _scores(settings: dict[str, Any]) -> str:
+    return " and ".join(settings["scores"])

@@ -4,11 +4,15 @@ from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from simkit.base.errors import InputError
 from simkit.base.settings import Settings
 from simkit.category.design import Design
+from simkit.category.model_settings import CompareSettings, FitSettings, ModelSettings
 from simkit.category.reading.options import CategoryReading
-from simkit.category.settings import AnalyzeSettings
-from simkit.study.paradigm import Command, Paradigm
+from simkit.category.settings import AnalyzeSettings, PredictSettings
+from simkit.hierarchy.settings import COMPARISON_TABLES, FIT_TABLES
+from simkit.study.hierarchical_paradigm import HierarchicalParadigm
+from simkit.study.paradigm import Command
 
 if TYPE_CHECKING:
     from importlib.resources.abc import Traversable
@@ -18,7 +22,9 @@ if TYPE_CHECKING:
 
     from simkit.category.truth import Truth
     from simkit.experiment.analysis import Analysis
+    from simkit.experiment.predictor import Predictor
     from simkit.experiment.simulator import Simulator
+    from simkit.study.grid import Cell
     from simkit.study.kinds.base import Kind
     from simkit.study.rules.base import Rule
     from simkit.tables.public import PublicData
@@ -39,16 +45,23 @@ TABLES = (
 )
 
 
-class Category(Paradigm):
+class Category(HierarchicalParadigm):
     name = "category"
     title = "Category learning"
     design = Design
     reading = CategoryReading
-    generator = "learners"
-    commands: ClassVar = {"analyze": Command(AnalyzeSettings, TABLES)}
+    generators = ("learners", "model")
+    telltales = ("target", "category", "response")
+    commands: ClassVar = {
+        "analyze": Command(AnalyzeSettings, TABLES),
+        "fit": Command(FitSettings, FIT_TABLES, takes_by=True),
+        "compare": Command(CompareSettings, COMPARISON_TABLES, takes_by=True),
+        "predict": Command(PredictSettings, ("predictions", "stopping", "wrongly_stopped")),
+    }
     references: ClassVar = {
         "Abolfazli et al. 2020": "Abolfazli, Brechmann, Wolff & Spiliopoulou (2020). Scientific "
-        "Reports. doi:10.1038/s41598-020-61703-x."
+        "Reports. doi:10.1038/s41598-020-61703-x.",
+        "Platt 1999": "Platt (1999). Advances in Large Margin Classifiers, 61.",
     }
 
     @property
@@ -70,25 +83,57 @@ class Category(Paradigm):
     @property
     def analyses(self) -> Mapping[str, type["Analysis[Any, Any]"]]:
         from simkit.category.analyses import Analyze, Early, People
+        from simkit.category.model_analyses import CategoryComparing, CategoryFitting
 
-        return {"analyze": Analyze, "people": People, "early": Early}
+        return {
+            "analyze": Analyze,
+            "people": People,
+            "early": Early,
+            "fit": CategoryFitting,
+            "compare": CategoryComparing,
+        }
+
+    @property
+    def predictor(self) -> "Predictor":
+        from simkit.category.prediction.predictor import CategoryPredictor
+
+        return CategoryPredictor()
+
+    @property
+    def worlds(self) -> Sequence[str]:
+        from simkit.category.fitting.worlds import WORLDS
+
+        return WORLDS
+
+    def analysis_for(
+        self, command: str, settings: Any, trials: "xr.Dataset"
+    ) -> "Analysis[Any, Any]":
+        from simkit.category.reading.dataset import categories_of
+
+        if isinstance(settings, ModelSettings) and not settings.categories:
+            settings = settings.replace(categories=len(categories_of(trials)))
+        return super().analysis_for(command, settings, trials)
 
     @property
     def rules(self) -> Sequence[type["Rule"]]:
         from simkit.category.rules import RULES
 
-        return RULES
+        return [*RULES, *super().rules]
 
     @property
     def kinds(self) -> Sequence[type["Kind"]]:
         from simkit.category.benchmark import Benchmark
 
-        return [Benchmark]
+        return [Benchmark, *super().kinds]
 
     def simulator(self, design: Design, truth: "Truth") -> "Simulator":
+        from simkit.category.fitting.simulator import simulator_of
         from simkit.category.simulator import CategorySimulator
         from simkit.category.truth import stated_world
+        from simkit.hierarchy.pilot import is_fit
 
+        if truth.model is not None or is_fit(truth.pilot):
+            return simulator_of(design, truth)
         world = stated_world(truth)
         if truth.pilot is not None:
             from simkit.category.pilot import fitted_to
@@ -97,14 +142,16 @@ class Category(Paradigm):
         return CategorySimulator(design, world)
 
     def read(
-        self, source: "Source", reading: CategoryReading, settings: AnalyzeSettings, by: str | None
+        self, source: "Source", reading: CategoryReading, settings: Any, by: str | None
     ) -> dict[str, "xr.Dataset"]:
-        from simkit.category.reading.table import read
+        from simkit.category.reading.table import read, read_episodes
 
+        if isinstance(settings, ModelSettings):
+            return read_episodes(source, reading, settings.roles, by)
         return {"": read(source, reading, settings.groups)}
 
     def to_table(self, trials: "xr.Dataset") -> "pd.DataFrame":
-        from simkit.category.reading.table import to_table
+        from simkit.category.reading.dataset import to_table
 
         return to_table(trials)
 
@@ -113,10 +160,23 @@ class Category(Paradigm):
 
         return what_was_read(trials)
 
-    def truths_of(self, generator: Any) -> set[str]:
+    def truths_of(self, truth: Mapping[str, Any]) -> set[str]:
         from simkit.category.truth import OWN_SETTINGS, Truth
 
-        return OWN_SETTINGS[Truth(learners=generator).learners]
+        if "model" in truth:
+            return super().truths_of(truth)
+        return OWN_SETTINGS[Truth(learners=truth["learners"]).learners]
+
+    def check_grid(self, cells: Sequence["Cell"], kind: "Kind") -> None:
+        lengths = {str(cell.design.get("trials")) for cell in cells}
+        fitting = {rule.name for rule in super().rules}
+        has_fits = kind.analysis in ("fit", "compare") or cells[0].decision.get("rule") in fitting
+        is_stated = {"trials", "pilot"} & cells[0].truth.keys() or not kind.truth_is_stated
+        if len(lengths) > 1 and has_fits and not is_stated:
+            raise InputError(
+                "The design varies trials, so the truth needs `trials` too: the length of session "
+                "that its values are stated for. People then stay the same people at every length."
+            )
 
 
 PARADIGM = Category()

@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
+from simkit.category.reading.dataset import categories_of
+from simkit.category.settings import Judging
+
 COEFFICIENTS = ("sensitivity", "specificity")
 
 
@@ -23,15 +26,34 @@ class Tally(NamedTuple):
         return Tally(self.right * kept[..., None], self.counted * kept[..., None])
 
 
-def by_trial(trials: xr.Dataset, timeouts: str) -> Tally:
-    target, response = trials.target.values, trials.response.values
-    counted = np.stack([target == 1, target == 0], -1)
+def coefficients_of(trials: xr.Dataset) -> tuple[str, ...]:
+    """Those two suit two categories. More are described by the share of right answers."""
+    return COEFFICIENTS if len(categories_of(trials)) == 2 else ("accuracy",)
+
+
+def by_category(trials: xr.Dataset, timeouts: str) -> Tally:
+    """The last category first, so that two give the sensitivity and the specificity."""
+    target, response = trials["target"].values, trials["response"].values
+    counted = target[..., None] == np.arange(len(categories_of(trials)))[::-1]
     if timeouts == "omit":
         counted &= np.isfinite(response)[..., None]
-    rejected = response != 1 if timeouts == "equations" else response == 0
-    return Tally(
-        (counted & np.stack([response == 1, rejected], -1)).astype(int), counted.astype(int)
-    )
+    if timeouts == "equations" and counted.shape[-1] == 2:
+        response = np.nan_to_num(response)
+    return Tally((counted & (response == target)[..., None]).astype(int), counted.astype(int))
+
+
+def by_trial(trials: xr.Dataset, timeouts: str) -> Tally:
+    each = by_category(trials, timeouts)
+    if coefficients_of(trials) == COEFFICIENTS:
+        return each
+    return Tally(*(x.sum(-1, keepdims=True) for x in each))
+
+
+def falls_short(trials: xr.Dataset, rules: Judging) -> np.ndarray:
+    """Who has too few trials, or too few answers."""
+    present = np.isfinite(trials["target"].values)
+    count, unanswered = present.sum(1), (present & np.isnan(trials["response"].values)).sum(1)
+    return (count < rules.min_trials) | (unanswered > rules.max_timeouts * count)
 
 
 def in_blocks(values: np.ndarray, size: int) -> np.ndarray:

@@ -20,6 +20,7 @@ from simkit.category.design import Design
 from simkit.category.performance import mean_of
 from simkit.category.pipeline import Pipeline
 from simkit.category.reading import table as category_data
+from simkit.category.reading.dataset import categories_of
 from simkit.category.reading.options import CategoryReading
 from simkit.category.settings import AnalyzeSettings
 from simkit.category.simulator import CategorySimulator
@@ -43,6 +44,8 @@ def fitted_to(pilot: Any, world: LearnerWorld) -> LearnerWorld:
             raise InputError("The pilot must be category trials, or their analysis.")
         pilot = pilot["observed_data"].to_dataset()
     trials = category_data.read(pilot, CategoryReading())
+    if len(categories_of(trials)) > 2:
+        raise InputError("Simulated learners have two categories. Give a fit as the pilot instead.")
     if "replication" in trials.dims or trials.sizes["trial"] < 10 * PARTS:
         raise InputError(f"A pilot is one experiment of at least {10 * PARTS} trials.")
     if criterion := Pipeline(trials, AnalyzeSettings(), 0).criterion:

@@ -22,6 +22,7 @@ from simkit.category import (
 )
 from simkit.category.binomial_mixture import binomial_states
 from simkit.category.performance import COEFFICIENTS, Tally
+from simkit.category.reading.dataset import categories_of
 from simkit.category.reading.table import groupings
 from simkit.category.settings import AnalyzeSettings
 from simkit.experiment.exclusions import excluded_by
@@ -43,10 +44,7 @@ class Pipeline:
         *,
         labelled_later: bool = False,
     ) -> None:
-        count = trials.target.notnull().values.sum(1)
-        unanswered = (trials.target.notnull() & trials.response.isnull()).values.sum(1)
-        out = (count < analysis.min_trials) | (unanswered > analysis.max_timeouts * count)
-        out |= excluded_by(analysis.exclude, trials)
+        out = performance.falls_short(trials, analysis) | excluded_by(analysis.exclude, trials)
         if out.all():
             raise TooLittleData("The exclusion rules leave nobody.")
         # People go in the order of their IDs, so that the folds do not depend on the input's.
@@ -62,6 +60,8 @@ class Pipeline:
         self.groups = {name: self.trials[name].values.astype(str).astype(object) for name in names}
         self.present = self.trials.target.notnull().values
         self.lengths = performance.session_lengths(self.present)
+        self.coefficients = performance.coefficients_of(trials)
+        self._states = learned.states_for(len(categories_of(trials)))
         self.tally = performance.by_trial(self.trials, analysis.timeouts)
         self.blocks = performance.by_block(self.tally, self.present, analysis.block_size)
         if not self.blocks.counted.any():
@@ -75,7 +75,9 @@ class Pipeline:
     def gaussian(self) -> list[states.States | TooLittleData]:
         """By coefficient: one may have states while the other, say always perfect, has none."""
         found: list[states.States | TooLittleData] = []
-        for name, scores in zip(COEFFICIENTS, np.moveaxis(self.blocks.score, -1, 0), strict=True):
+        for name, scores in zip(
+            self.coefficients, np.moveaxis(self.blocks.score, -1, 0), strict=True
+        ):
             try:
                 found.append(states.gaussian_states(scores, self.analysis.states))
             except TooLittleData as error:
@@ -94,7 +96,8 @@ class Pipeline:
     def binomial(self) -> list[tuple[np.ndarray, pd.DataFrame]]:
         right, counted = self.blocks
         return [
-            binomial_states(right[..., i], counted[..., i], self.analysis.states) for i in range(2)
+            binomial_states(right[..., i], counted[..., i], self.analysis.states)
+            for i in range(len(self.coefficients))
         ]
 
     @property
@@ -151,6 +154,9 @@ class Pipeline:
             # Which group is better at one category can depend on which one is picked.
             planned = ("accuracy", "all")
             measures = {planned: self.trials.accuracy_on_all.values}
+        elif self.coefficients != COEFFICIENTS:
+            planned = ("accuracy", "all")
+            measures = {planned: Tally(*(x.sum((1, 2)) for x in self.tally)).score}
         else:
             measures = contrasts.measures_of(self.high_shares)
         return contrasts.mann_whitney_table(measures, self.groups, planned)
@@ -169,6 +175,7 @@ class Pipeline:
             performance.session_lengths(present),
             performance.by_block(tally, present, size).score,
             self.groups,
+            coefficients=self.coefficients,
             block_size=size,
             always=self.analysis.preset == "paper",
             rng=stream(self.seed, 1, "saturation"),
@@ -178,15 +185,16 @@ class Pipeline:
     def _events(self) -> np.ndarray:
         """A late answer says nothing of what a person knows, unless silence is itself an answer."""
         timeouts = "equations" if self.analysis.timeouts == "equations" else "omit"
-        return learned.events_of(performance.by_trial(self.trials, timeouts))
+        return learned.events_of(performance.by_category(self.trials, timeouts))
 
     @cached_property
     def _final_states(self) -> np.ndarray:
         last = learned.last_events(self._events, self.lengths, self.analysis.judged_trials)
-        return learned.final_states(last)
+        return learned.final_states(last, self._states)
 
     def p_learned(self, threshold: float) -> np.ndarray:
-        return np.where(self.stopped, 1.0, learned.p_learned(self._final_states, threshold))
+        p = learned.p_learned(self._final_states, threshold, self._states)
+        return np.where(self.stopped, 1.0, p)
 
     def has_learned(self, threshold: float) -> np.ndarray:
         """By the one definition: 1, 0, or NaN with too few answers to judge."""
@@ -197,7 +205,9 @@ class Pipeline:
         threshold = self.analysis.label_threshold
         found = np.full(len(self.lengths), np.nan)
         who = self.has_learned(threshold) == 1
-        found[who] = learned.learning_trials(self._events[who], self.lengths[who], threshold)
+        found[who] = learned.learning_trials(
+            self._events[who], self.lengths[who], threshold, self._states
+        )
         return found
 
     def late_accuracy(self) -> np.ndarray:

@@ -9,7 +9,15 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Patch
 
+from simkit.category.fitting.plots import aligned as aligned
+from simkit.category.fitting.plots import average as average
+from simkit.category.fitting.plots import curves as curves
+from simkit.category.fitting.plots import learning_trials as learning_trials
+from simkit.category.fitting.plots import scores as scores
 from simkit.category.states import state_names
+from simkit.hierarchy.plots import comparison as comparison
+from simkit.hierarchy.plots import differences as differences
+from simkit.hierarchy.plots import sensitivity as sensitivity
 from simkit.report.figures import BLUE, COLOURS, GREY, RED, YELLOW, heatmap, plot, series_style
 from simkit.results.display import settings_of, table
 

@@ -35,9 +35,7 @@ def early(run: Pipeline, *, shuffled: bool = False) -> xr.Dataset:
 def state_recovery(run: Pipeline) -> xr.Dataset:
     if (run.gaussian_state < 0).all():
         raise TooLittleData("There were too few different block scores for states.")
-    true = run.block_states(
-        np.stack([run.trials[f"true_{name}"].values for name in COEFFICIENTS], -1)
-    )
+    true = true_states(run)
     gaussian = run.gaussian_state
     top = run.analysis.states - 1
     found = {
@@ -48,21 +46,28 @@ def state_recovery(run: Pipeline) -> xr.Dataset:
         for x in found.values()
     ]
     true_trial = run.trials.true_learning_trial.values
-
-    def median_error(trials: np.ndarray) -> float:
-        error = np.abs(trials - true_trial)
-        return float(np.nanmedian(error)) if np.isfinite(error).any() else np.nan
-
     dims = ("method", "coefficient")
     return xr.Dataset(
         {
             "agreement": (dims, [[(a == b).mean() for a, b in row] for row in pairs]),
             "adjusted_rand": (dims, [[adjusted_rand_score(a, b) for a, b in row] for row in pairs]),
-            "learning_trial_error": median_error(run.markov.learning_trial(run.lengths)),
-            "own_learning_trial_error": median_error(run.learning_trials()),
+            "learning_trial_error": median_error(
+                run.markov.learning_trial(run.lengths), true_trial
+            ),
+            "own_learning_trial_error": median_error(run.learning_trials(), true_trial),
         },
         {"method": np.array(list(found), object), "coefficient": np.array(COEFFICIENTS, object)},
     )
+
+
+def true_states(run: Pipeline) -> np.ndarray:
+    rates = [run.trials[f"true_{name}"].values for name in COEFFICIENTS]
+    return run.block_states(np.stack(rates, -1))
+
+
+def median_error(trials: np.ndarray, true: np.ndarray) -> float:
+    error = np.abs(trials - true)
+    return float(np.nanmedian(error)) if np.isfinite(error).any() else np.nan
 
 
 def learners_lost(trials: xr.Dataset) -> float:

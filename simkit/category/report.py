@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from simkit.category import plots
-from simkit.category.performance import COEFFICIENTS
+from simkit.category.performance import coefficients_of
 from simkit.category.saturation import TOLERANCE
 from simkit.report.page import Page
 from simkit.results.display import table
@@ -18,10 +18,9 @@ def describe(page: Page, tree: xr.DataTree) -> None:
     skipped = json.loads(tree.attrs["skipped"])
 
     def both(draw: Any, name: str) -> list[Any]:
-        present = (
-            set(table(tree, name).coefficient) if "coefficient" in tree[name] else COEFFICIENTS
-        )
-        return [partial(draw, tree, coefficient=one) for one in COEFFICIENTS if one in present]
+        every = coefficients_of(tree["observed_data"].to_dataset())
+        present = set(table(tree, name).coefficient) if "coefficient" in tree[name] else every
+        return [partial(draw, tree, coefficient=one) for one in every if one in present]
 
     def note_if_skipped(stage: str) -> bool:
         if stage in skipped:

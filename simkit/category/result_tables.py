@@ -11,8 +11,8 @@ import xarray as xr
 
 from simkit.base.errors import TooLittleData
 from simkit.category import contrasts, early, states
-from simkit.category.performance import COEFFICIENTS
 from simkit.category.pipeline import Pipeline
+from simkit.category.prediction import from_analysis
 from simkit.results.stacking import as_dataset
 
 # A skipped stage leaves its table with these columns and no rows.
@@ -25,7 +25,7 @@ EMPTY = {
 }
 
 
-def tables_of(run: Pipeline) -> xr.DataTree:
+def tables_of(run: Pipeline, *, with_detector: bool) -> xr.DataTree:
     skipped: dict[str, str] = {}
 
     @contextmanager
@@ -39,7 +39,7 @@ def tables_of(run: Pipeline) -> xr.DataTree:
     tables |= {"blocks": _blocks(run), "states": _states(run), "participants": _participants(run)}
     if reasons := [str(found) for found in run.gaussian if isinstance(found, TooLittleData)]:
         skipped["states"] = " ".join(reasons)
-    scores = {name: run.blocks.score[..., i] for i, name in enumerate(COEFFICIENTS)}
+    scores = {name: run.blocks.score[..., i] for i, name in enumerate(run.coefficients)}
     if bics := {
         name: states.bic_table(x) for name, x in scores.items() if np.isfinite(x).sum() > 1
     }:
@@ -47,15 +47,19 @@ def tables_of(run: Pipeline) -> xr.DataTree:
     with stage("contrasts"):
         tables["contrasts"] = run.contrasts()
     tables["cumulative"], tables["saturation"] = run.saturation()
+    nodes = {}
     with stage("early detection"):
         if run.derives_label:
             tables["label_sweep"] = early.label_sweep(
                 run.labelled, run.has_learned, run.analysis, run.seed
             )
-        tables["early"], tables["importance"] = run.detection()
+        detection = run.detection()
+        tables["early"], tables["importance"] = detection.early, detection.importance
+        if with_detector and detection.held_out:
+            nodes = from_analysis.stored_nodes(run, detection, tables["participants"])
         tables["verdicts"] = early.verdicts(tables["early"], run.analysis.criterion)
 
-    nodes = {name: as_dataset(table.reset_index(drop=True)) for name, table in tables.items()}
+    nodes |= {name: as_dataset(table.reset_index(drop=True)) for name, table in tables.items()}
     observed = run.trials[
         [
             name
@@ -64,7 +68,9 @@ def tables_of(run: Pipeline) -> xr.DataTree:
         ]
     ]
     observed.attrs = {
-        name: x for name, x in run.trials.attrs.items() if name in ("notes", "excluded", "paradigm")
+        name: x
+        for name, x in run.trials.attrs.items()
+        if name in ("notes", "excluded", "paradigm", "choices")
     }
     tree = xr.DataTree.from_dict(nodes | {"observed_data": observed})
     tree.attrs = {
@@ -85,7 +91,7 @@ def _blocks(run: Pipeline) -> pd.DataFrame:
 
     def add(suffix: str, values: np.ndarray) -> None:
         columns.update(
-            {name + suffix: values[person, block, i] for i, name in enumerate(COEFFICIENTS)}
+            {name + suffix: values[person, block, i] for i, name in enumerate(run.coefficients)}
         )
 
     add("", run.blocks.score)
@@ -103,7 +109,7 @@ def _states(run: Pipeline) -> pd.DataFrame:
     tables = {}
     markov = run.markov
     weight = markov.occupancy[run.present].mean(0)
-    for i, name in enumerate(COEFFICIENTS):
+    for i, name in enumerate(run.coefficients):
         if isinstance(gaussian := run.gaussian[i], states.States):
             tables["gmm", name] = gaussian.table
         if run.blocks.counted[..., i].any():
@@ -119,7 +125,9 @@ def _states(run: Pipeline) -> pd.DataFrame:
 
 
 def _participants(run: Pipeline) -> pd.DataFrame:
-    shares = {f"high_share_{name}": run.high_shares[0, :, i] for i, name in enumerate(COEFFICIENTS)}
+    shares = {
+        f"high_share_{name}": run.high_shares[0, :, i] for i, name in enumerate(run.coefficients)
+    }
     learning = {
         "learning_trial": run.learning_trials(),
         "trials": run.present.sum(1),

@@ -14,7 +14,7 @@ from simkit.base.settings import Proportion
 from simkit.category.contrasts import MIN_PEOPLE, PERIODS, pairwise
 from simkit.category.early import earliest
 from simkit.category.fresh_people import CategoryJob, on_fresh_people
-from simkit.category.performance import COEFFICIENTS
+from simkit.category.performance import COEFFICIENTS, coefficients_of
 from simkit.category.pipeline import Pipeline
 from simkit.category.settings import Coefficient, Period
 from simkit.experiment.analysis import Experiment
@@ -47,7 +47,7 @@ class GroupRule(Rule):
                 f"The rule compares {' and '.join(self.contrast)}, but column {factor!r} has "
                 f"{', '.join(found)}. Rename them, as in --value '{factor}:{found[0]}=...'."
             )
-        if "accuracy_on_all" in trials:
+        if "accuracy_on_all" in trials or coefficients_of(trials) != COEFFICIENTS:
             raise InputError(
                 "People chose among more than two categories, and a test of one against the rest "
                 "depends on which is picked. simkit analyze compares groups on all of them."

@@ -1,6 +1,6 @@
 """Cumulative curves, and where performance stops rising (Abolfazli et al. 2020, Q2)."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 from scipy.optimize import isotonic_regression
 
-from simkit.category.performance import COEFFICIENTS, Tally, cumulative, mean_of
+from simkit.category.performance import Tally, cumulative, mean_of
 
 TOLERANCE = 0.05
 MIN_PEOPLE = 5
@@ -26,6 +26,7 @@ def saturation_tables(
     blocks: np.ndarray,
     groups: Mapping[str, np.ndarray],
     *,
+    coefficients: Sequence[str],
     block_size: int,
     always: bool,
     rng: np.random.Generator,
@@ -42,9 +43,9 @@ def saturation_tables(
     for labels, members in [*cells, ([EVERYONE] * len(groups), people)]:
         cell, curve = dict(zip(groups, labels, strict=True)), mean_of(curves[members.index])
         if members is not people or not groups:
-            by_name = dict(zip(COEFFICIENTS, curve.T, strict=True))
+            by_name = dict(zip(coefficients, curve.T, strict=True))
             tables.append(pd.DataFrame(cell | {"trial": trial} | by_name))
-        for index, name in enumerate(COEFFICIENTS):
+        for index, name in enumerate(coefficients):
             found = _saturation(blocks[members.index, :, index], block_size, rng)
             found["cumulative_trial"] = settles_at(curve[:, index]) + 1
             if found["status"] != "saturated" and not always:

@@ -17,7 +17,7 @@ from simkit.category import task
 from simkit.category.agents import BY_NAME
 from simkit.category.agents.common import LEARNED, Person, Session, uniform, varied
 from simkit.category.design import Design
-from simkit.category.reading.table import trials_dataset
+from simkit.category.reading.dataset import trials_dataset
 from simkit.category.truth import LearnerSettings, LearnerWorld
 from simkit.compute import compiling
 from simkit.experiment.design import participant_ids

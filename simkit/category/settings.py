@@ -14,7 +14,7 @@ TAKEN = {
     *("participant", "trial", "target", "response", "learner", "replication", "row", "level"),
     *("trials", "people", "coefficient", "sensitivity", "specificity", "status", "lower", "upper"),
     *("learning_trial", "p_learner", "late_accuracy", "stopped_at_criterion", "accuracy_on_all"),
-    *("high_share_sensitivity", "high_share_specificity"),
+    *("high_share_sensitivity", "high_share_specificity", "high_share_accuracy", "accuracy"),
     *("cumulative_trial", "block_trial", "final_level"),
 }
 Coefficient = Literal["sensitivity", "specificity"]
@@ -22,7 +22,23 @@ Period = Literal["all", "first third", "second third", "last third"]
 Count = Annotated[int, Field(ge=1)]
 
 
-class AnalyzeSettings(Settings):
+class Judging(Settings):
+    """Who counts, and who has learned: alike in every analysis."""
+
+    label_threshold: Proportion = 0.85
+    """The true balanced accuracy from which a person has learned. One feature gives 0.833."""
+    min_trials: Count = 1
+    """Exclude people with fewer trials."""
+    max_timeouts: Proportion = 1.0
+    """Exclude people who left more than this share of trials unanswered."""
+
+
+class PredictSettings(Settings):
+    stop_below: Proportion = 0.2
+    """The probability of learning below which you would end a person's session."""
+
+
+class AnalyzeSettings(Judging):
     timeouts: Literal["error", "omit", "equations"] = "error"
     """An unanswered trial is an error; is left out; or, as in the paper's equations, is a miss on a
     target and a correct rejection otherwise."""
@@ -58,12 +74,6 @@ class AnalyzeSettings(Settings):
     label_trials: Annotated[int, Field(ge=0)] = LABEL_TRIALS
     """Each person's last so many trials say whether they have learned, and no verdict on early
     detection uses them. Give 0 for a learner column that was not made from trials."""
-    label_threshold: Proportion = 0.85
-    """The true balanced accuracy from which a person has learned. One feature gives 0.833."""
-    min_trials: Count = 1
-    """Exclude people with fewer trials."""
-    max_timeouts: Proportion = 1.0
-    """Exclude people who left more than this share of trials unanswered."""
     exclude: Any = None
     """MODULE:FUNCTION, which takes the trials and returns true for each person to exclude."""
 

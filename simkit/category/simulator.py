@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import xarray as xr
 
+from simkit.base.errors import InputError
 from simkit.base.limits import MAX_PADDED_TRIALS
 from simkit.category.design import Design
-from simkit.category.reading.table import check_size
+from simkit.category.reading.dataset import check_size
 from simkit.category.sessions import played_sessions
 from simkit.category.truth import NEUTRAL, LearnerSettings, LearnerWorld
 from simkit.experiment.simulator import Simulator
@@ -26,6 +27,11 @@ class CategorySimulator(Simulator):
 
     def __post_init__(self) -> None:
         check_size(self.people, self.full_trials)
+        if self.design.categories > 2 or self.design.missed_sessions:
+            raise InputError(
+                "Simulated learners have two categories and one session. For more, set a "
+                "truth.model, such as plateau."
+            )
 
     @property
     def groups(self) -> list[str]:

@@ -5,11 +5,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from simkit.base.errors import InputError
+from simkit.base.errors import InputError, unknown
 from simkit.base.limits import MAX_TRIALS
 from simkit.base.seeds import stream
 from simkit.base.settings import Proportion, Settings
+from simkit.category.model_settings import USUAL_FLOOR, Floor
+from simkit.category.models import MODELS
 from simkit.category.task import FEATURES
+from simkit.hierarchy.truth import BaseTruth
 
 Positive = Annotated[float, Field(gt=0)]
 Spread = Annotated[float, Field(ge=0)]
@@ -65,14 +68,43 @@ class LearnerSettings(Settings):
     """incremental: the median step of the delta rule."""
 
 
-class Truth(LearnerSettings):
+class Truth(LearnerSettings, BaseTruth):
+    """Simulated learners; or, with a `model` or a fit as the `pilot`, that model's population."""
+
     learners: Literal["stages", "hypothesis-testing", "incremental"] = "stages"
     trials: Annotated[int, Field(ge=1, le=MAX_TRIALS)] = 240
     """The full session, at whose end the label is given. A shorter design is its beginning."""
-    groups: dict[str, dict[str, float]] = Field(default_factory=dict)
-    """The values in which each group differs."""
     pilot: Any = None
-    """Trials, or the folder of their analysis: each replication's truth is fitted to them."""
+    """Trials or their analysis, to which each replication's learners are fitted; or a fit."""
+    min_removed: Floor = USUAL_FLOOR
+    """The least share of their errors that someone who improves gets rid of, in a model."""
+    world: str = "as-assumed"
+    """A way in which the experiment departs from that model."""
+
+    def model_post_init(self, context: Any) -> None:
+        if self.model is None and self.pilot is None:
+            self.refuse_model()
+
+    @classmethod
+    def own_fields(cls) -> set[str]:
+        """Those that no other paradigm's truth has."""
+        return cls.model_fields.keys() - BaseTruth.model_fields.keys()
+
+    def refuse_model(self) -> None:
+        """Refuse what only the population of a model has."""
+        known = ["learners", "trials", "groups", "pilot", *LearnerSettings.model_fields]
+        for name in (name for name in self.given() if name not in (*known, "model")):
+            if name in type(self).model_fields or any(name in x.names for x in MODELS.values()):
+                raise InputError(f"The truth {name} needs a truth.model, such as plateau.")
+            raise unknown("setting", name, known)
+
+    def refuse_learners(self) -> None:
+        for name in sorted(self.given().keys() & {"learners", *LearnerSettings.model_fields}):
+            hint = " Its share is improver_share." if name == "learner_share" else ""
+            raise InputError(
+                f"The truth {name} belongs to simulated learners, but a study of fits, like any "
+                f"with a truth.model, draws its people from a model.{hint}"
+            )
 
 
 @dataclass(frozen=True)
@@ -95,6 +127,7 @@ class LearnerWorld:
 
 def stated_world(truth: Truth) -> LearnerWorld:
     """Without what a pilot adds."""
+    truth.refuse_model()
     common = {name: x for name, x in truth.given().items() if name in LearnerSettings.model_fields}
     values = {
         group: LearnerSettings(**common | own).given()

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from simkit.report.text import count, percent
+from simkit.category.reading.dataset import categories_of, counts_of
+from simkit.experiment.episodes import people_of, unit_of
+from simkit.report.text import count, listed, percent
 from simkit.results.display import settings_of, table
 
 ALPHA = 0.05
@@ -124,7 +126,7 @@ def _saturation(tree: xr.DataTree) -> list[str]:
 
     if "accuracy_on_all" in tree["observed_data"]:
         return []  # one category's curve says little of the task's
-    everyone = table(tree, "saturation").tail(2)
+    everyone = table(tree, "saturation").drop_duplicates("coefficient", keep="last")
     if (everyone.status == "cannot tell").all():
         return []
     findings = (f"{row.coefficient} {finding(row)}" for row in everyone.itertuples())
@@ -134,9 +136,16 @@ def _saturation(tree: xr.DataTree) -> list[str]:
 def what_was_read(trials: xr.Dataset) -> list[str]:
     present = trials.target.notnull().values
     unanswered = (present & trials.response.isnull().values).sum()
+    names, counts = categories_of(trials), counts_of(trials)
+    kinds = f"{counts[1]:,} were targets"
+    if "choices" in trials.attrs:
+        kinds = listed(f"{n:,} were of {name}" for name, n in zip(names, counts, strict=True))
+    people = count(len(people_of(trials)), "person", "people")
+    if unit_of(trials) == "episode":
+        people += f" in {len(present):,} episodes"
     text = (
-        f"{count(len(present), 'person', 'people')} and {count(present.sum(), 'trial')}, of which "
-        f"{int(trials.target.sum()):,} were targets. Missing: {count(unanswered, 'response')}"
+        f"{people} and {count(present.sum(), 'trial')}, of which {kinds}. "
+        f"Missing: {count(unanswered, 'response')}"
     )
     absent = f", and {count((~present).sum(), 'trial')} of a full {present.shape[1]} a person"
     text += "." if present.all() else f"{absent}."

@@ -1,6 +1,7 @@
 """Command-line options from settings classes, so that each setting is declared once."""
 
 import argparse
+from collections.abc import Collection
 from typing import Any, Literal, get_args, get_origin
 
 from simkit.base.settings import Settings, flag, forms_of, takes_list, takes_one_at_a_time
@@ -17,10 +18,16 @@ class Pairs(argparse.Action):
         setattr(namespace, self.dest, pairs | {name.strip(): text.strip()})
 
 
-def add_settings(parser: argparse.ArgumentParser, title: str, *kinds: type[Settings]) -> None:
+def add_settings(
+    parser: argparse.ArgumentParser,
+    title: str,
+    *kinds: type[Settings],
+    without: Collection[str] = (),
+) -> None:
     """Options that are not given stay out of the namespace, so the class keeps its own defaults."""
     group = parser.add_argument_group(title)
-    for name, field in {k: x for kind in kinds for k, x in kind.model_fields.items()}.items():
+    fields = {k: x for kind in kinds for k, x in kind.model_fields.items() if k not in without}
+    for name, field in fields.items():
         forms = forms_of(field)
         origins = [get_origin(form) for form in forms]
         text = field.description or ""

@@ -41,7 +41,8 @@ def build(named: str | None = None) -> argparse.ArgumentParser:
 
     _add_simulate(commands, known)
     for name, text in ANALYSES.items():
-        _add_analysis(commands, name, text, next(x for x in known.values() if name in x.commands))
+        _add_analysis(commands, name, text, _with_command(name, known, named))
+    _add_predict(commands, _with_command("predict", known, named)[0])
     _add_run(commands, known)
     _add_init_and_datasets(commands)
     return parser
@@ -69,23 +70,49 @@ def _add_simulate(commands: Any, known: dict[str, Paradigm]) -> None:
         add_settings(simulate, "design", paradigm.design)
 
 
-def _add_analysis(commands: Any, name: str, text: str, paradigm: Paradigm) -> None:
-    command = _command(commands, name, f"{text} ({paradigm.title})")
+def _with_command(name: str, known: dict[str, Paradigm], named: str | None) -> list[Paradigm]:
+    """Only the one that was named, if it has the command."""
+    able = [one for one in known.values() if name in one.commands]
+    return [known[named]] if named and known[named] in able else able
+
+
+def _add_analysis(commands: Any, name: str, text: str, able: list[Paradigm]) -> None:
+    command = _command(commands, name, f"{text} ({'; '.join(one.title for one in able)})")
     command.add_argument("data", help=DATA)
+    _folder(command)
     command.add_argument(
-        "-o", "--output", required=True, metavar="DIR", help="the folder for results"
+        "--paradigm",
+        help=f"{', '.join(one.name for one in able)}, or MODULE:OBJECT for your own. By default "
+        "the columns tell. With --help, it shows that paradigm's options alone.",
     )
-    command.add_argument(
-        "--paradigm", help=f"MODULE:OBJECT for your own (default: {paradigm.name})"
-    )
-    if paradigm.reads_levels:
+    if any(one.commands[name].takes_by for one in able):
         command.add_argument(
             "--by", metavar="COLUMN", help="a condition whose levels are to be analysed apart"
         )
     _seed(command)
     _workers(command)
-    add_settings(command, "analysis", paradigm.commands[name].settings)
+    added: set[str] = set()
+    for one in able:
+        whose = f" ({one.name} only)" if added else ""
+        kinds = {"analysis": one.commands[name].settings, "reading the file": one.reading}
+        for title, kind in kinds.items():
+            add_settings(command, title + whose, kind, without=added)
+            added |= kind.model_fields.keys()
+
+
+def _add_predict(commands: Any, paradigm: Paradigm) -> None:
+    command = _command(commands, "predict", f"say which new people will learn ({paradigm.title})")
+    command.add_argument("analysis", help="the folder of an analysis or a fit, or its .nc file")
+    command.add_argument("data", help=f"the new people's {DATA}")
+    _folder(command)
+    add_settings(command, "stopping", paradigm.commands["predict"].settings)
     add_settings(command, "reading the file", paradigm.reading)
+
+
+def _folder(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-o", "--output", required=True, metavar="DIR", help="the folder for results"
+    )
 
 
 def _add_run(commands: Any, known: dict[str, Paradigm]) -> None:

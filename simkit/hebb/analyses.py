@@ -18,7 +18,7 @@ from simkit.hebb.selection import HebbSelecting, filler_accuracy
 from simkit.hebb.settings import CompareSettings, FitSettings, ModelSettings
 from simkit.hebb.task import TASK
 from simkit.hebb.variants import variants_of
-from simkit.hierarchy.analysis import Modelling, observed_data
+from simkit.hierarchy.analysis import Modelling
 from simkit.hierarchy.comparing import Comparing, Comparison
 from simkit.hierarchy.estimation import Fit
 from simkit.hierarchy.fitting import Fitting
@@ -85,6 +85,7 @@ class HebbComparing(HebbModelling[CompareSettings, Comparison], Comparing[Compar
 class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
     settings_kind = FitSettings
     wording_only = ("group", "begun_by")
+    also_stored = ("awareness",)
     of_units = wording.OF_UNITS
 
     @property
@@ -126,7 +127,7 @@ class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
         return people.reindex(columns=[*first, *(name for name in people if name not in first)])
 
     def more_tables(self, fit: Fit, *, in_batch: bool) -> dict[str, xr.Dataset]:
-        nodes = {"observed_data": observed_data(fit.trials, more=["awareness"])}
+        nodes = {}
         if self.settings.awareness:
             nodes["awareness"] = as_dataset(awareness_table(fit, fit.rng))
         if not in_batch:

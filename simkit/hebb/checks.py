@@ -10,9 +10,9 @@ from scipy import stats
 from simkit.experiment.episodes import unit_of
 from simkit.hebb.model import Model, by_list
 from simkit.hebb.reading.dataset import counted_once, holders
+from simkit.hierarchy.checks import people_from_prior
 from simkit.hierarchy.estimation import Fit
 from simkit.hierarchy.likelihoods.base import simulated_scores
-from simkit.hierarchy.people import draw_people, noise_from
 from simkit.hierarchy.summaries import INTERVAL
 
 NEAR_CEILING = 0.85  # on the fillers, above which a learner has little room to show it
@@ -80,20 +80,7 @@ def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
             yield simulated(accuracy, {name: x[draw] for name, x in fit.kept_population.items()})
 
     def from_prior() -> Iterable[Statistics]:
-        structure = fit.structure
-        drawn = {
-            name: fit.parameters[name].prior.distribution.rvs(
-                (DRAWS, x.shape[-1]), random_state=rng
-            )
-            for name, x in structure.free(fit.kept_population).items()
-        }
-        drawn |= {term.parameter: term.from_free(drawn[term.parameter]) for term in structure.terms}
-        columns = structure.columns(episodes)
-        for draw in range(DRAWS):
-            population = {name: x[draw] * np.ones(len(fit.groups)) for name, x in drawn.items()}
-            people = draw_people(
-                structure, population, episodes, columns, noise_from(rng, episodes)
-            )
+        for people in people_from_prior(fit, DRAWS, rng):
             yield simulated(
                 model.accuracy(people.effects, people.member, cycles, fit.scale), people.shared
             )

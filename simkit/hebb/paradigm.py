@@ -35,11 +35,11 @@ class Hebb(HierarchicalParadigm):
     title = "Hebb repetition learning"
     design = Design
     reading = HebbReading
-    reads_levels = True
+    telltales = ("repeated", "cycle")
     presets = tuple(PRESETS)
     commands: ClassVar = {
-        "fit": Command(FitSettings, (*FIT_TABLES, "awareness")),
-        "compare": Command(CompareSettings, COMPARISON_TABLES),
+        "fit": Command(FitSettings, (*FIT_TABLES, "awareness"), takes_by=True),
+        "compare": Command(CompareSettings, COMPARISON_TABLES, takes_by=True),
     }
     references: ClassVar = {
         "Musfeld et al. 2023": "Musfeld, Souza & Oberauer (2023). PNAS, 120, e2218042120."

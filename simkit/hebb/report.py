@@ -45,12 +45,7 @@ def _predictions(page: Page, tree: xr.DataTree) -> None:
         for draw in (plots.curves, plots.scores)
         for source in ("posterior", "prior")
     ]
-    caption = (
-        "The data (points) and the 95% range of simulated experiments (bands). Many points "
-        "outside the posterior's bands mean that the model misses something; outside the "
-        "prior's, that the priors do not suit this task."
-    )
-    page.figure("predictive", caption, *panels, size=(8, 5.6), columns=2)
+    page.figure("predictive", general.OF_PREDICTIONS, *panels, size=(8, 5.6), columns=2)
     if "cell" in tree["checks"].dims:
         cells = tree["checks"].coords["cell"].values
         page.figure(

@@ -11,7 +11,7 @@ import xarray as xr
 
 from simkit.base.errors import refuse_unknown
 from simkit.base.limits import MAX_PADDED_TRIALS, MAX_PARTICIPANTS
-from simkit.experiment.layout import LIST, ORDER, WITHIN
+from simkit.experiment.layout import LIST, WITHIN
 from simkit.hebb.bounds import BOUNDS, bounds_of, check_chance
 from simkit.hebb.design import OF_SESSION, Design
 from simkit.hebb.model import Model, by_list
@@ -87,24 +87,13 @@ class HebbSimulator(PopulationSimulator):
         items = np.broadcast_to(items[:, None, None], accuracy.shape)
         scores = self.drawn_scores(people, accuracy, items, rng)
         scores = self.disturbance.scores(scores, items, design.chance, people.noise, rng)
-        scores[is_over | self._has_left(people, cycles)] = np.nan
+        scores[is_over | self.has_left(people, cycles)] = np.nan
         is_shown = np.arange(fillers.max()) < fillers[:, None, None]
         scores[..., :-1] = np.where(is_shown, scores[..., :-1], np.nan)
         if design.missing:
             scores[rng.uniform(size=scores.shape) < design.missing] = np.nan
         scores[..., :-1] = scores[holders(people.episodes, len(self.cycles)), self.cycles - 1, :-1]
         return scores
-
-    def _has_left(self, people: Drawn, cycles: np.ndarray) -> np.ndarray:
-        """(episode, cycle). Whoever leaves does so at a random point of all their sessions."""
-        by_person = (self.people, -1)
-        place, own = people.episodes.scores[ORDER].reshape(by_person), cycles.reshape(by_person)
-        lists = self.layout.count(LIST)
-        before = ((place[:, None] < place[..., None]) * own[:, None]).sum(-1).ravel() // lists
-        last = self.design.last_completed(
-            own[0].sum() // lists, lambda purpose: people.noise(purpose, "uniform")
-        )
-        return before[:, None] + self.cycles > last[:, None]
 
     def as_trials(self, correct: np.ndarray, participants: list[str]) -> xr.Dataset:
         items = self._sizes["items"][self.episodes.cell, None, None].astype(np.float32)

@@ -101,7 +101,8 @@ class Selecting(Analysis[Selection, Result]):
 class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
     """An analysis that fits the models of a task."""
 
-    task: ClassVar[Task]
+    task: Task
+    also_stored: ClassVar[tuple[str, ...]] = ()  # variables and attributes of the trials
 
     def __init__(self, settings: Sampling) -> None:
         super().__init__(settings)
@@ -219,9 +220,9 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
 
     def unlike(self, simulator: Simulator) -> list[str]:
         assert isinstance(simulator, PopulationSimulator)
-        world = simulator.world
-        fitted = likelihood_for(simulator.example, self.settings)
-        true = world.likelihood.for_lists(lists_of(simulator.example).longest)
+        world, example = simulator.world, self.observed(simulator.example)
+        fitted = likelihood_for(example, self.settings)
+        true = world.likelihood.for_lists(lists_of(example).longest)
         difference = fitted.unlike(true, world.population(seed=0, replication=1))
         found = [difference] if difference else []
         if world.layout.order and not self.settings.order:
@@ -241,7 +242,7 @@ def observed_data(trials: xr.Dataset, more: Collection[str] = ()) -> xr.Dataset:
     kept = kept.drop_dims(["parameter", "true_group"], errors="ignore")
     kept.attrs = {
         name: trials.attrs[name]
-        for name in ("notes", "excluded", "predictors")
+        for name in ("notes", "excluded", "predictors", *more)
         if name in trials.attrs
     }
     return kept

@@ -73,7 +73,8 @@ class Comparing(Modelling[CompareSettingsT, Comparison]):
 
     def tables(self, result: Comparison, *, in_batch: bool, alone: bool) -> xr.DataTree:
         models = result.models.sortby(-result.models.elpd).assign_attrs(highest_first="elpd")
-        nodes = {"comparison": models, "observed_data": observed_data(result.trials)}
+        observed = observed_data(result.trials, self.also_stored)
+        nodes = {"comparison": models, "observed_data": observed}
         return xr.DataTree.from_dict(nodes | verdict.as_nodes(result.verdicts))
 
     def main_table(self, tree: xr.DataTree) -> str:

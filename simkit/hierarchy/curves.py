@@ -44,3 +44,7 @@ def logistic(x: Values) -> Values:
 
 def exp(x: Values) -> Values:
     return jnp.exp(x) if isinstance(x, jax.Array) else np.exp(x)
+
+
+def log(x: Values) -> Values:
+    return jnp.log(x) if isinstance(x, jax.Array) else np.log(x)

@@ -131,7 +131,7 @@ class Fitting(Modelling[FitSettingsT, Fit]):
         nodes |= verdict.as_nodes(self.verdicts(result, refit=not in_batch))
         nodes["convergence"] = xr.Dataset(result.convergence)
         nodes["posterior"] = draws.posterior_draws(result, every_draw=alone)
-        nodes["observed_data"] = observed_data(result.trials)
+        nodes["observed_data"] = observed_data(result.trials, self.also_stored)
         if not in_batch:
             nodes["participant_draws"] = draws.participant_draws(result)
         return xr.DataTree.from_dict(nodes | self.more_tables(result, in_batch=in_batch))

@@ -22,6 +22,14 @@ from simkit.results.display import settings_of, table
 SOLE = {name for name, _ in SHORTHANDS.values()}  # which stand for a factor of any name
 
 
+def is_fit(pilot: Any) -> bool:
+    if isinstance(pilot, str | Path) and Path(pilot).suffix == ".nc":
+        pilot = netcdf.load(pilot)
+    if isinstance(pilot, xr.DataTree):
+        return "posterior" in pilot.children
+    return isinstance(pilot, str | Path) and (Path(pilot) / "fit.nc").exists()
+
+
 def load_pilot(pilot: Any) -> xr.DataTree:
     if not isinstance(pilot, xr.DataTree | str | Path):
         raise InputError(f"truth.pilot must name the folder of a fit, not {pilot!r}.")

@@ -20,6 +20,11 @@ MAX_INNER_ERROR = 1.0
 MAX_PARETO_K = 0.7
 MAX_PANELS = 12
 OF_PEOPLE = "Medians and 95% intervals, on condition that the person is a learner."
+OF_PREDICTIONS = (
+    "The data (points) and the 95% range of simulated experiments (bands). Many points outside the "
+    "posterior's bands mean that the model misses something; outside the prior's, that the priors "
+    "do not suit this task."
+)
 MAX_HEIGHT = 30  # inches
 CAPTIONS = {
     "contrasts": "One level minus another, averaged over any other factor unless it is taken at "

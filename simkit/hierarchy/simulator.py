@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import xarray as xr
@@ -31,10 +31,13 @@ from simkit.hierarchy.world import World
 @dataclass(frozen=True)
 class PopulationSimulator(Simulator):
     responses = "correct"
-    task: ClassVar[Task]
 
     design: SessionDesign
     world: World
+
+    @property
+    @abstractmethod
+    def task(self) -> Task: ...
 
     @abstractmethod
     def scores(self, people: Drawn, rng: np.random.Generator) -> np.ndarray:
@@ -89,6 +92,17 @@ class PopulationSimulator(Simulator):
         # A prior speaks of scores as a fit standardises them: in the sample.
         columns = structure.columns(episodes, standardised=bool(self.world.priors))
         return draw_people(structure, population, episodes, columns, noise)
+
+    def has_left(self, people: Drawn, lengths: np.ndarray) -> np.ndarray:
+        """(episode, step), from each one's steps. Whoever leaves does so at any point of all."""
+        by_person = (self.people, -1)
+        place, own = people.episodes.scores[ORDER].reshape(by_person), lengths.reshape(by_person)
+        lists = self.layout.count(LIST)
+        before = ((place[:, None] < place[..., None]) * own[:, None]).sum(-1).ravel() // lists
+        last = self.design.last_completed(
+            own[0].sum() // lists, lambda purpose: people.noise(purpose, "uniform")
+        )
+        return before[:, None] + np.arange(1, lengths.max() + 1) > last[:, None]
 
     def drawn_scores(
         self, people: Drawn, accuracy: np.ndarray, items: np.ndarray, rng: np.random.Generator

@@ -24,15 +24,24 @@ from simkit.report.text import listed
 class Task(ABC):
     """Its trials hold `correct` out of `items`, with episodes first and NaN for none."""
 
-    models: ClassVar[Mapping[str, Model]]
     default_model: ClassVar[str]
     model_kind: ClassVar[type[Model]] = Model
-    null: ClassVar[Model | None] = None  # in which nobody learns
-    # The mixture that says whether anyone learns, whichever model is fitted, and its likelihood.
-    referee: ClassVar[tuple[Model, Likelihood] | None] = None
-
     # The quantities that sentences on differences speak of.
     spoken: ClassVar[Mapping[str, "Spoken"]] = {}
+
+    @property
+    @abstractmethod
+    def models(self) -> Mapping[str, Model]: ...
+
+    @property
+    def null(self) -> Model | None:
+        """The model in which nobody learns."""
+        return None
+
+    @property
+    def referee(self) -> tuple[Model, Likelihood] | None:
+        """The mixture that says whether anyone learns, whichever is fitted, and its likelihood."""
+        return None
 
     def find(self, reference: object) -> Model:
         return find_object(reference, "model", self.models, self.model_kind)

@@ -32,9 +32,11 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def command_line(command: str, source: Any, output: Any, *settings: Settings, **more: Any) -> str:
+def command_line(
+    command: str, sources: Iterable[Any], output: Any, *settings: Settings, **more: Any
+) -> str:
     """The shell command with these settings. Data that were not in a file appear as FILE."""
-    words = ["simkit", command, str(source) if isinstance(source, str | Path) else "FILE"]
+    words = ["simkit", command, *(str(x) if isinstance(x, str | Path) else "FILE" for x in sources)]
     words += ["-o", str(output)]
     given = {name: value for group in settings for name, value in group.given().items()} | more
     fields = {name: x for group in settings for name, x in type(group).model_fields.items()}

@@ -19,7 +19,7 @@ from simkit.results import netcdf, outputs
 from simkit.results.csv_files import csv_bytes
 from simkit.results.display import settings_of
 
-COMMANDS = ("fit", "compare", "analyze", "run")  # each fills a folder
+COMMANDS = ("fit", "compare", "analyze", "predict", "run")  # each fills a folder
 SECONDS_TO_WAIT = 60  # for another process to finish writing
 
 

@@ -125,7 +125,7 @@ def _to_reproduce(study: Study, file: Path | None, output: Path | None, options:
     if options.data is not None:
         more["data"] = options.data if isinstance(options.data, str | Path) else "FILE"
     if file:
-        return command_line("run", file, output, **more)
+        return command_line("run", [file], output, **more)
     given = "".join(f", {name}={x!r}" for name, x in plain(more).items() if x is not None)
     return f"simkit.run(simkit.Study(**{plain(study.given())!r}), {str(output)!r}{given})"
 

@@ -1,6 +1,6 @@
 """What a paradigm gains when its analysis is a hierarchical fit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from simkit.base.settings import Settings
@@ -41,11 +41,11 @@ class HierarchicalParadigm(Paradigm):
         every += [Robustness] if self.worlds else []
         return [kind for kind in every if kind.analysis in self.analyses]
 
-    def truths_of(self, generator: Any) -> set[str]:
+    def truths_of(self, truth: Mapping[str, Any]) -> set[str]:
         from simkit.hierarchy.fitting import Fitting
 
         fitting = self.analyses["fit"]
         assert issubclass(fitting, Fitting)
-        model = fitting.task.find(generator)
+        model = fitting.task.find(truth["model"])
         effects = {effect.name for effect in model.all_effects}  # as covariates and order name them
         return fitting.task.names_of(model) | effects | {f"{name}_consistency" for name in effects}

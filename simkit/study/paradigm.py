@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from simkit.experiment.analysis import Analysis
+    from simkit.experiment.predictor import Predictor
     from simkit.experiment.simulator import Simulator
     from simkit.study.grid import Cell
     from simkit.study.kinds.base import Kind
@@ -29,10 +30,11 @@ if TYPE_CHECKING:
 
 
 class Command(NamedTuple):
-    """What is known of `fit`, `compare` or `analyze` before its analysis is loaded."""
+    """What is known of a command, such as `fit`, before its analysis is loaded."""
 
     settings: type[Settings]
     tables: tuple[str, ...]  # that it may write
+    takes_by: bool = False  # a condition whose levels are analysed apart
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,11 @@ class Paradigm(ABC):
     title: ClassVar[str]
     design: ClassVar[type[BaseDesign]]
     reading: ClassVar[type[Reading]] = Reading
-    reads_levels: ClassVar[bool] = False  # it takes `by`, a condition to analyse apart
-    commands: ClassVar[Mapping[str, Command]]  # each is among `analyses`, and `Reported`
+    commands: ClassVar[Mapping[str, Command]]  # but for `predict`, `Reported` analyses
     references: ClassVar[Mapping[str, str]] = {}  # by the words that cite them
     presets: ClassVar[tuple[str, ...]] = ()  # the values of `truth.preset`
-    generator: ClassVar[str] = "model"  # the key of a truth that says what makes the data
+    generators: ClassVar[tuple[str, ...]] = ("model",)  # keys of a truth: what makes the data
+    telltales: ClassVar[tuple[str, ...]] = ()  # columns that show a table to be of this paradigm
 
     @property
     @abstractmethod
@@ -98,8 +100,19 @@ class Paradigm(ABC):
             *trials.attrs.get("notes", "").splitlines(),
         ]
 
-    def truths_of(self, generator: Any) -> set[str]:
-        """The names of the truth that this generator uses, and another may not."""
+    def analysis_for(
+        self, command: str, settings: Any, trials: "xr.Dataset"
+    ) -> "Analysis[Any, Any]":
+        """With any setting that only the trials can give."""
+        return self.analyses[command](settings)
+
+    @property
+    def predictor(self) -> "Predictor | None":
+        """What applies its stored results to new people, for the command `predict`."""
+        return None
+
+    def truths_of(self, truth: Mapping[str, Any]) -> set[str]:
+        """The names that the generator of this truth uses, and another may not."""
         return set()
 
     def check_grid(self, cells: Sequence["Cell"], kind: "Kind") -> None:  # noqa: B027

@@ -91,7 +91,7 @@ def prepare(kind: Kind, paradigm: Paradigm, folder: Path) -> Prepared:
     study = kind.study
     defaults = kind.default_truth(paradigm)
     if "pilot" in study.truth:  # it says what makes the data
-        defaults.pop(paradigm.generator, None)
+        defaults = {k: x for k, x in defaults.items() if k not in paradigm.generators}
     study = study.replace(truth=defaults | study.truth)
     settings: list[type[Settings]] = [
         *paradigm.rules,
@@ -101,10 +101,8 @@ def prepare(kind: Kind, paradigm: Paradigm, folder: Path) -> Prepared:
     lists = {k for one in settings for k, own in one.model_fields.items() if takes_list(own)}
     cells = cells_of(study, folder, lists)
     paradigm.check_grid(cells, kind)
-    generators = [
-        cell.truth[paradigm.generator] for cell in cells if paradigm.generator in cell.truth
-    ]
-    in_grid = {name for one in generators for name in paradigm.truths_of(one)}
+    stating = [cell.truth for cell in cells if cell.truth.keys() & paradigm.generators]
+    in_grid = {name for truth in stating for name in paradigm.truths_of(truth)}
     jobs, rules = [], []
     for cell in cells:
         if kind.analysis:
@@ -124,8 +122,8 @@ def _job(
     analysis = _analysis(cell, paradigm, name)
     defaults = {} if {"pilot", "preset"} & cell.truth.keys() else analysis.default_truth()
     truth = defaults | kind.truth_for(paradigm, analysis) | cell.truth
-    if paradigm.generator in cell.truth:
-        truth = _without(truth, in_grid - paradigm.truths_of(truth[paradigm.generator]))
+    if cell.truth.keys() & paradigm.generators:
+        truth = _without(truth, in_grid - paradigm.truths_of(cell.truth))
     simulator = paradigm.simulator(paradigm.design(**cell.design), paradigm.truth(**truth))
     job = Job(simulator, analysis.planned_for(simulator), kind.study.seed, scorer)
     job.analysis.applied(job.example())

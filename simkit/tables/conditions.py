@@ -5,6 +5,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from simkit.base.errors import InputError
+from simkit.base.limits import MAX_GROUPS
 from simkit.base.names import key
 from simkit.tables.table import Table, levels
 
@@ -53,3 +55,13 @@ def check_conditions(
                 f"People differ in {column} ({', '.join(found[:6])}) and were analysed as one "
                 f"sample. To compare them, add {option} '{column}'."
             )
+
+
+def split_by(table: Table, column: str | None) -> dict[str, Table]:
+    """The rows of each level; or without a column, all of them under ""."""
+    if column is None:
+        return {"": table}
+    codes, names = levels(table.complete(column, table.labels(column)))
+    if len(names) > MAX_GROUPS:
+        raise InputError(f"Column {column!r} has {len(names)} levels; the limit is {MAX_GROUPS}.")
+    return {level: table.subset(codes == code) for code, level in enumerate(names)}

@@ -1,5 +1,6 @@
 """Turn files, as people save them, into one frame indexed by (file, row)."""
 
+import contextlib
 import csv
 import glob
 import itertools
@@ -52,6 +53,21 @@ def read_rows(
         more = f" and {len(skipped) - 10:,} more" if len(skipped) > 10 else ""
         notes.append(f"Skipped in {source}, as no data files: {listed}{more}.")
     return pd.concat(frames), notes
+
+
+def first_header(source: str | Path, names: Collection[str], reading: Reading) -> list[str]:
+    """The column names of the first file. If it has a fault, `read_rows` will say which."""
+    keys = set(map(key, names))
+    with contextlib.suppress(InputError, LookupError, UnicodeError, OSError, csv.Error):
+        path = files_of(source)[0]
+        if path.suffix.lower() not in WORKBOOKS | R_DATA:
+            with path.open(encoding=reading.encoding) as file:
+                top = list(itertools.islice(file, HEADER_WITHIN))
+            rows = list(_reader(top, _separator(top, keys)))
+            return list(rows[find_header(rows, keys)[1]])
+        if path.stat().st_size <= MAX_BYTES:
+            return list(_read_file(path, keys, reading).columns)
+    return []
 
 
 def _found(source: Path) -> tuple[list[Path], list[Path]]:
@@ -110,16 +126,19 @@ def _read_text(path: Path, keys: set[str], encoding: str) -> pd.DataFrame:
         top = list(itertools.islice(file, HEADER_WITHIN))
         check_length(path.name, len(top) + sum(1 for _ in file) - 1)
         file.seek(0)
-
-        def merit(separator: str) -> tuple[int, int]:
-            rows = list(_reader(top, separator))
-            matches, header = find_header(rows, keys)
-            # A space separates only where nothing else does.
-            return matches, len(rows[header]) if rows and separator != " " else 1
-
-        separator = max(SEPARATORS, key=merit)
+        separator = _separator(top, keys)
         rows = _numbered(path.name, _reader(file, separator))
         return below_header(path.name, rows, keys, blanks_vanish=separator == " ")
+
+
+def _separator(top: list[str], keys: set[str]) -> str:
+    def merit(separator: str) -> tuple[int, int]:
+        rows = list(_reader(top, separator))
+        matches, header = find_header(rows, keys)
+        # A space separates only where nothing else does.
+        return matches, len(rows[header]) if rows and separator != " " else 1
+
+    return max(SEPARATORS, key=merit)
 
 
 def _reader(lines: Iterable[str], separator: str) -> Any:

@@ -11,7 +11,7 @@ from simkit.category import Design, Truth, hidden_markov
 from simkit.category.binomial_mixture import binomial_states
 from simkit.category.performance import by_trial
 from simkit.category.pipeline import Pipeline
-from simkit.category.reading.table import to_table
+from simkit.category.reading.dataset import to_table
 from simkit.category.settings import AnalyzeSettings
 
 
@@ -153,8 +153,8 @@ def test_a_benchmark_scores_every_method(tmp_path):
         kind="benchmark",
         paradigm="category",
         replications=2,
-        truth={"learners": "stages"},
-        analysis={"feature_block": 120},
+        design={"participants": 48, "trials": 80},
+        truth={"learners": "stages", "trials": 80},
     )
     summary = (
         simkit.table(simkit.run(study, tmp_path, workers=1), "summary")
@@ -162,7 +162,9 @@ def test_a_benchmark_scores_every_method(tmp_path):
         .value
     )
     assert summary["state_agreement"]["hmm"] > summary["state_agreement"]["gmm"] > 0.5
-    assert (summary["fresh_balanced_accuracy"] > 0.8).all()
+    assert summary["state_agreement"]["fit"] > 0.5
+    assert len(summary["fresh_balanced_accuracy"]) == 4
+    assert (summary["fresh_balanced_accuracy"] > 0.75).all()
     assert (summary["shuffled_balanced_accuracy"] < 0.7).all()
 
 

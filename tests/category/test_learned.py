@@ -10,7 +10,7 @@ from scipy import stats
 import simkit
 from simkit.category import Design, Truth, contrasts, learned
 from simkit.category.pipeline import Pipeline
-from simkit.category.reading.table import trials_dataset
+from simkit.category.reading.dataset import trials_dataset
 from simkit.category.settings import AnalyzeSettings
 
 QUICK = {"classifiers": ["logistic"]}
@@ -54,8 +54,8 @@ def test_the_label_favours_neither_side_of_the_threshold():
 def test_states_and_learning_trials_equal_sums_over_paths(monkeypatch):
     states, prior, switch = np.array([[0.5, 0.5], [1, 0.6], [0.9, 0.95]]), np.ones(3) / 3, 0.1
     chances = np.vstack([np.ones(3), states.T, 1 - states.T])
-    given = {"STATES": states, "PRIOR": prior, "ACCURACY": states.mean(1), "CHANCES": chances}
-    for name, value in (given | {"SWITCH": switch, "MIN_ANSWERS": 1}).items():
+    given = learned.States(states, prior)
+    for name, value in {"SWITCH": switch, "MIN_ANSWERS": 1}.items():
         monkeypatch.setattr(learned, name, value)
     events = np.array([4, 3, 4, 0, 2, 1, 2, 2])
     final, entry = np.zeros(3), np.zeros(len(events))
@@ -66,9 +66,9 @@ def test_states_and_learning_trials_equal_sums_over_paths(monkeypatch):
         if path[-1] == 2:
             first = max((t + 1 for t, state in enumerate(path) if state != 2), default=0)
             entry[first] += weight / switch / (first + 1) if first else weight * 2 / 3
-    np.testing.assert_allclose(learned.final_states(events[None])[0], final / final.sum())
+    np.testing.assert_allclose(learned.final_states(events[None], given)[0], final / final.sum())
     median = 1 + np.searchsorted(entry.cumsum(), entry.sum() / 2)
-    assert learned.learning_trials(events[None], np.array([8]), 0.85) == median > 1
+    assert learned.learning_trials(events[None], np.array([8]), 0.85, given) == median > 1
 
 
 def test_a_person_is_judged_alike_in_any_company():

@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
 
 from simkit.category import contrasts, early, performance, saturation, states
-from simkit.category.reading.table import trials_dataset
+from simkit.category.reading.dataset import trials_dataset
 
 sessions = st.lists(
     st.tuples(st.sampled_from([0, 1]), st.sampled_from([0, 1, None])), min_size=5, max_size=60

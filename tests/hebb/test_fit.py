@@ -115,7 +115,7 @@ def test_priors_and_bounds_are_used(small_trials):
 
 def test_ragged_trials_with_a_chance_floor():
     design = Design(
-        participants=45, cycles=10, fillers=3, items=1, chance=0.5, missing=0.2, dropout=0.3
+        participants=45, cycles=10, fillers=12, items=1, chance=0.5, missing=0.2, dropout=0.3
     )
     result = simkit.fit(simkit.simulate(design, Truth(baseline_mean=-1), seed=1))
     population = simkit.table(result, "population").set_index("parameter")
@@ -304,19 +304,21 @@ def test_warm_up_slopes_are_those_of_the_likelihood(small_trials):
         )
 
 
+@pytest.mark.slow
 def test_nuts_gives_the_same_posterior():
     trials = simkit.simulate(
-        Design(participants=6, cycles=10, fillers=1, items=2), Truth(model="mixture"), seed=1
-    )
+        Design(participants=6, cycles=10, fillers=1, items=2), Truth(model="mixture"), 1, seed=1
+    )  # a batch, which spares the second fit that a verdict would take
     ours, nuts = (
-        simkit.table(simkit.fit(trials, preset="paper", sampler=sampler), "population")
-        for sampler in ("blocked", "nuts")
+        simkit.table(simkit.fit(trials, preset="paper", **settings), "population")
+        for settings in ({}, {"sampler": "nuts", "max_draws": 250})
     )
     error = np.sqrt(ours.sd**2 / ours.ess_bulk + nuts.sd**2 / nuts.ess_bulk)
     assert ((ours["mean"] - nuts["mean"]).abs() < 4 * error).all()
 
 
 @pytest.mark.parametrize("noise", [1.5, np.inf])
+@pytest.mark.slow
 def test_awareness_intervals_cover_the_true_correlation(noise):
     design, truth = Design(participants=48, **SMALL), Truth(item_correlation=0, baseline_mean=-0.5)
     found = coverage(design, truth, noise, 12)

@@ -33,6 +33,7 @@ def check_population(result, name):
 
 
 @pytest.mark.parametrize("likelihood", ["binomial", "beta-binomial"])
+@pytest.mark.slow
 def test_simulated_reference(likelihood):
     result = fit_alone(
         REFERENCE / f"{likelihood}_trials.csv", preset="paper", likelihood=likelihood
@@ -45,6 +46,7 @@ def test_simulated_reference(likelihood):
     assert gap <= 0.02
 
 
+@pytest.mark.slow
 def test_page2006_silent(public_data):
     trials, reading = simkit.datasets("page2006"), {"where": {"condition": "silent"}}
     result = fit_alone(trials, reading, model="mixture", likelihood="beta-binomial")

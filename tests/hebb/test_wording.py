@@ -60,6 +60,7 @@ def test_the_methods_give_the_chance_and_likelihood_that_were_used(tmp_path):
     assert "The likelihood was binomial, with chance at 0.5" in methods_in(tmp_path / "out")
 
 
+@pytest.mark.slow
 def test_an_own_mixture_may_name_its_share_as_it_likes(small_trials, small_fit):
     renamed = dataclasses.replace(
         models.PLATEAU, members=dataclasses.replace(models.PLATEAU.members, share="adepts")

@@ -40,7 +40,8 @@ def test_learning_is_claimed_in_the_data_and_not_in_their_sham(small_trials, tmp
     assert table.plausible[["plateau", "no-learning"]].tolist() == [True, False]
     assert real.attrs["answer"].startswith("There is evidence of learning")
     assert json.loads((tmp_path / "run.json").read_text())["learning"] == "yes"
-    sham = simkit.table(simkit.compare(small_trials, sham=True), "comparison")
+    sham = simkit.compare(small_trials, sham=True, models=["no-learning", "plateau"])
+    sham = simkit.table(sham, "comparison")
     assert sham.model[sham.chosen].item() == "no-learning"
 
 

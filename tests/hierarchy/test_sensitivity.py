@@ -40,6 +40,7 @@ def test_reweighting_gives_what_a_refit_does_or_declines():
     assert reweighted(fit, usual | {"onset_mean": Normal(-6, 0.2)}, judges=True) is None
 
 
+@pytest.mark.slow
 def test_the_table_has_every_kind_of_variant(small_trials, tmp_path):
     result = simkit.fit(small_trials, tmp_path, sensitivity=True)
     rows = pd.read_csv(tmp_path / "sensitivity.csv").set_index(["quantity", "variant"]).sort_index()

@@ -32,6 +32,7 @@ def test_the_lines(factor, converged, learning):
     assert Verdict(np.log(factor), 0, converged).learning == learning
 
 
+@pytest.mark.slow
 def test_an_easier_list_or_curved_practice_is_not_learning():
     worlds = ("easier-list", "own-lists", "curved-practice")
     claims = sum((verdicts(Truth(learner_share=0, world=x), 4) == "yes").sum() for x in worlds)

@@ -38,6 +38,7 @@ def plain_likelihoods(correct, mean, sd, share, points, rng):
     return np.exp(np.log(p) @ k + np.log1p(-p) @ (ITEMS - k) + constant).mean(1)
 
 
+@pytest.mark.slow
 def test_leave_one_out_agrees_with_refits(trials, compared):
     rng, total, variance = np.random.default_rng(0), 0, 0
     for person in range(PEOPLE):
@@ -59,6 +60,7 @@ def test_leave_one_out_agrees_with_refits(trials, compared):
     assert abs(compared.elpd - total) < 3 * error
 
 
+@pytest.mark.slow
 def test_marginal_likelihood_agrees_with_sampling_from_the_prior(trials, compared):
     rng, count, logs = np.random.default_rng(0), 2000, []
     for _ in range(10):

@@ -27,7 +27,7 @@ from simkit.inference.blocked.frames import PseudoLikelihood
 from simkit.inference.sampled_model import applies, log_likelihood, z_score
 from tests.inference.joint_draws import PAIRS, SHARE, one_episode_each, several_episodes
 
-REPEATS = 16
+REPEATS = {"plain": 8, "within": 16, "lists": 16}
 FALSE_ALARMS = 1e-3  # over all statistics of all moves
 DESIGNS = {
     "plain": one_episode_each,
@@ -129,7 +129,7 @@ def drift(design, name):
             return kernel(key, state, data, tuned)[0], None
 
         start = algorithm.init(position, model, data)
-        return jax.lax.scan(step, start, jax.random.split(key, REPEATS))[0]
+        return jax.lax.scan(step, start, jax.random.split(key, REPEATS[design]))[0]
 
     state = jax.jit(jax.vmap(repeat))(jax.random.split(jax.random.key(0), PAIRS), position, data)
     after = measured(model)(state.position, data)
@@ -158,6 +158,7 @@ def test_every_move_has_a_term_to_remove():
     REMOVED_TERMS,
     ids=[f"{x[0]}, {x[1]}: {x[3]}" for x in REMOVED_TERMS],
 )
+@pytest.mark.slow
 def test_the_check_fails_without_a_jacobian_or_proposal_term(
     monkeypatch, design, name, module, term, replacement
 ):

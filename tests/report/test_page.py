@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 
 import simkit
-from simkit.category.reading.table import to_table
+from simkit.category.reading.dataset import to_table
 
 HOSTILE = '<img src=x onerror="alert(1)">$\\frac$ 名'
 

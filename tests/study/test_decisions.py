@@ -8,7 +8,7 @@ import pytest
 
 import simkit
 from simkit import InputError, Study, category, hebb
-from simkit.category.reading.table import to_table
+from simkit.category.reading.dataset import to_table
 from simkit.study import metrics
 from simkit.study.solver import Search
 

@@ -42,6 +42,7 @@ def test_recovery_figures_follow_from_the_estimates(tmp_path):
     assert min(measures.sensitivity, measures.specificity, measures.correlation_baseline) > 0.6
 
 
+@pytest.mark.slow
 def test_calibration_passes_for_a_right_model_and_fails_for_a_wrong_one(tmp_path):
     analysis = {"model": "no-learning", "likelihood": "binomial"}
     result = run(

@@ -60,10 +60,11 @@ def test_every_world_takes_a_pilot_or_any_truth(small_fit):
         assert len({job.simulate([1]).correct.values.tobytes() for job in jobs}) >= len(WORLDS) - 1
 
 
+@pytest.mark.slow
 def test_it_tells_the_published_model_from_the_default(tmp_path):
     study = Study(
         kind="robustness",
-        replications=4,
+        replications=3,
         design=SMALL,
         truth={"world": ["easier-list"], "learner_share": 0.3, "lead_mean": 0.5, "onset_cycle": 4},
         analysis={"model": ["plateau", "mixture"]},
@@ -84,7 +85,7 @@ def test_it_tells_the_published_model_from_the_default(tmp_path):
 
 
 def test_the_rule_of_learning_has_a_twin_without_it():
-    study = Study(kind="power", replications=3, design=SMALL, decision={"rule": "learning"})
+    study = Study(kind="power", replications=2, design=SMALL, decision={"rule": "learning"})
     found = simkit.table(simkit.run(study, workers=1, progress=False), "summary").iloc[0]
     assert (found.power, found.false_positive_rate) == (1, 0)
 

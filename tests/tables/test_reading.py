@@ -243,7 +243,7 @@ def test_category_responses_as_correct_or_as_one_of_several_categories():
         category=np.where(rows.target, "a", others), response=rows.response.map({1: "a", 0: "c"})
     ).drop(columns="target")
     xr.testing.assert_equal(read_category(named, target_category="a"), clean)
-    with pytest.raises(InputError, match="cannot tell a false alarm"):
+    with pytest.raises(InputError, match="cannot tell which wrong answer"):
         read_category(named.drop(columns="response").assign(correct=correct), target_category="a")
     with pytest.raises(InputError, match="disagrees"):
         read_category(rows.assign(correct=1))

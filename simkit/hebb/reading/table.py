@@ -7,7 +7,6 @@ import pandas as pd
 import xarray as xr
 
 from simkit.base.errors import InputError
-from simkit.base.limits import MAX_GROUPS
 from simkit.experiment.episodes import as_episodes, declared
 from simkit.experiment.layout import LIST, WITHIN
 from simkit.experiment.predictors import Roles, in_dataset, read_sessions, resolved
@@ -31,8 +30,8 @@ from simkit.hebb.reading.scores import (
 )
 from simkit.results import netcdf
 from simkit.tables.clashes import refuse_clash
-from simkit.tables.conditions import check_conditions
-from simkit.tables.table import Source, Table, levels
+from simkit.tables.conditions import check_conditions, split_by
+from simkit.tables.table import Source, Table
 
 NAMES = ("participant", "cycle", "repeated", "correct", "items", "trial", "position", "chance")
 REPEATED_LIST = ("hebblist", "repeatedlist", "hebbid", "listid", "hebbset", "repeatedset")
@@ -62,16 +61,8 @@ def read(
                 "within-person factors named. Select one replication, or name them."
             )
         source = to_table(source)
-    table = Table(source, NAMES, reading)
-    if by is None:
-        return {"": _from_table(table, roles, awareness)}
-    codes, names = levels(table.complete(by, table.labels(by)))
-    if len(names) > MAX_GROUPS:
-        raise InputError(f"Column {by!r} has {len(names)} levels; the limit is {MAX_GROUPS}.")
-    return {
-        level: _from_table(table.subset(codes == code), roles, awareness)
-        for code, level in enumerate(names)
-    }
+    tables = split_by(Table(source, NAMES, reading), by)
+    return {level: _from_table(table, roles, awareness) for level, table in tables.items()}
 
 
 def _from_table(table: Table, asked: Roles, awareness: Awareness | None) -> xr.Dataset:

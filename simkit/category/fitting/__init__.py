@@ -1,0 +1,1 @@
+"""The hierarchical fit of category trials: `fit` and `compare`."""
