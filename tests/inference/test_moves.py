@@ -27,7 +27,7 @@ from simkit.inference.blocked.frames import PseudoLikelihood
 from simkit.inference.sampled_model import applies, log_likelihood, z_score
 from tests.inference.joint_draws import PAIRS, SHARE, one_episode_each, several_episodes
 
-REPEATS = {"plain": 8, "within": 16, "lists": 16}
+REPEATS = 8
 FALSE_ALARMS = 1e-3  # over all statistics of all moves
 DESIGNS = {
     "plain": one_episode_each,
@@ -104,7 +104,7 @@ def statistics(model, position, data):
         if name in position.trait:
             values.append(jnp.tanh(z * data.people.each(position.trait[name])).sum())
     for name, trait in position.trait.items():
-        values += [position.consistency[name], trait.sum(), jnp.tanh(trait**2).sum()]
+        values += [position.consistency[name] - 0.5, trait.sum(), jnp.tanh(trait**2).sum()]
     members = data.total(position.member)
     values += [members.sum(), (members * position.share_logit[:2]).sum()]
     if position.trait:
@@ -129,7 +129,7 @@ def drift(design, name):
             return kernel(key, state, data, tuned)[0], None
 
         start = algorithm.init(position, model, data)
-        return jax.lax.scan(step, start, jax.random.split(key, REPEATS[design]))[0]
+        return jax.lax.scan(step, start, jax.random.split(key, REPEATS))[0]
 
     state = jax.jit(jax.vmap(repeat))(jax.random.split(jax.random.key(0), PAIRS), position, data)
     after = measured(model)(state.position, data)

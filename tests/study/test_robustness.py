@@ -64,7 +64,7 @@ def test_every_world_takes_a_pilot_or_any_truth(small_fit):
 def test_it_tells_the_published_model_from_the_default(tmp_path):
     study = Study(
         kind="robustness",
-        replications=3,
+        replications=4,
         design=SMALL,
         truth={"world": ["easier-list"], "learner_share": 0.3, "lead_mean": 0.5, "onset_cycle": 4},
         analysis={"model": ["plateau", "mixture"]},
