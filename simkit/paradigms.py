@@ -40,7 +40,7 @@ def first(reference: object, can: Callable[[Paradigm], bool], what: str) -> Para
 
 
 def for_data(command: str, reference: object, data: object, options: Mapping[str, Any]) -> Paradigm:
-    """The paradigm named; or else the first that the columns and the options both point to."""
+    """The paradigm named; or else the first that the options, and then the columns, point to."""
     default = first(reference, lambda one: command in one.commands, f"command {command}")
     able = [one for one in built_in() if command in one.commands]
     if reference is not None or len(able) == 1:
@@ -50,7 +50,7 @@ def for_data(command: str, reference: object, data: object, options: Mapping[str
 
     def merit(one: Paradigm) -> tuple[bool, bool]:
         known = one.commands[command].settings.model_fields | one.reading.model_fields
-        return one in suggested, options.keys() <= known.keys()
+        return options.keys() <= known.keys(), one in suggested
 
     return max(able, key=merit)
 

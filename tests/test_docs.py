@@ -44,12 +44,14 @@ def test_hebb_tutorial(follow, public_data):
     assert set(pd.read_csv("pilot/contrasts.csv").factor) == {"condition"}
 
 
+@pytest.mark.slow
 def test_category_tutorial(follow):
     summary = follow("tutorial-category.md")["summary"]
     assert summary.learners_lost.is_monotonic_decreasing
     assert summary.power.iloc[0] < summary.power.iloc[-1]
 
 
+@pytest.mark.slow
 def test_category_models(follow):
     follow("category-models.md")
     assert pd.read_csv("new/predictions.csv").trials.tolist() == [30] * 5
@@ -64,6 +66,7 @@ def test_designs(follow):
     assert simkit.table(study, "summary").true_effect[0] == pytest.approx(4)
 
 
+@pytest.mark.slow
 def test_own_model(follow):
     names = follow("own-model.md")
     limit = simkit.table(names["fit"], "population").set_index("parameter").loc["limit_mean"]

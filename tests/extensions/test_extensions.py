@@ -72,6 +72,7 @@ def test_a_paradigm_of_ones_own(command):
     )
 
 
+@pytest.mark.slow
 def test_a_likelihood_of_ones_own(command):
     design = "--participants 40 --cycles 10 --fillers 2"
     truth = "--truth model=gradual --truth likelihood=blanks:BLANKS --truth blank_rate=0.2"

@@ -19,6 +19,8 @@ from simkit.inference import chains
 from simkit.inference.evidence.episode_integrals import episode_integrals
 from tests import oracle
 
+pytestmark = pytest.mark.slow
+
 REFERENCE = Path(__file__).parents[1] / "reference"
 MIXED = {"group": "group", "within": "condition", "covariate": "span"}
 FALSE_ALARMS = 1e-3

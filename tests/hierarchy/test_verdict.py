@@ -47,6 +47,7 @@ def test_a_few_plain_learners_are_found():
 
 
 @pytest.mark.parametrize("share", [0, 0.15])
+@pytest.mark.slow
 def test_the_bayes_factor_is_the_ratio_of_the_marginal_likelihoods(share):
     trials = simkit.simulate(SMALL, Truth(learner_share=share, errors_removed=0.45), seed=1)
     result = simkit.compare(trials, models=["no-learning", "plateau"], bayes_factors=True)

@@ -145,6 +145,7 @@ def client():
         yield client
 
 
+@pytest.mark.slow
 def test_workers_without_the_files_run_the_code_as_it_now_is(tmp_path, client):
     study = write_lab(tmp_path, EXCLUDING + "\ntruth.model = 'curves:OWN'")
     for floor in ("0.0", "0.4"):

@@ -103,6 +103,7 @@ def test_a_killed_run_with_two_workers_resumes(tmp_path, unbroken):
     assert 0 < computed(tmp_path) < 150
 
 
+@pytest.mark.slow
 def test_dask_gives_the_same_results_though_a_worker_is_lost(tmp_path, unbroken):
     options = {
         "n_workers": 2,
