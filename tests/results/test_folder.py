@@ -120,7 +120,7 @@ def test_the_line_to_reproduce_a_run_suits_cmd_too(monkeypatch):
     where = {"block": "1|2"}
     line = text.command_line("fit", ["my trials.csv"], "out", where=where)
     assert line == 'simkit fit "my trials.csv" -o out --where "block=1|2"'
-    assert shlex.split(text.command_line("fit", 'a "$b".csv', "out"))[2] == 'a "$b".csv'
+    assert shlex.split(text.command_line("fit", ['a "$b".csv'], "out"))[2] == 'a "$b".csv'
     monkeypatch.setattr(text.sys, "platform", "win32")
     assert (
         text.command_line("fit", r"C:\my data\a.csv", "out")
