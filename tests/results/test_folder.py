@@ -123,6 +123,6 @@ def test_the_line_to_reproduce_a_run_suits_cmd_too(monkeypatch):
     assert shlex.split(text.command_line("fit", ['a "$b".csv'], "out"))[2] == 'a "$b".csv'
     monkeypatch.setattr(text.sys, "platform", "win32")
     assert (
-        text.command_line("fit", r"C:\my data\a.csv", "out")
+        text.command_line("fit", [r"C:\my data\a.csv"], "out")
         == r'simkit fit "C:\my data\a.csv" -o out'
     )
