@@ -9,7 +9,6 @@ import numpy as np
 import xarray as xr
 
 from simkit.base.errors import InputError, refuse_unknown
-from simkit.base.limits import MAX_PADDED_TRIALS, MAX_PARTICIPANTS
 from simkit.category import task as tones
 from simkit.category.design import Design
 from simkit.category.fitting.task import CategoryTask
@@ -49,12 +48,6 @@ class ModelSimulator(PopulationSimulator):
     @property
     def last_onset(self) -> float:
         return self.design.trials
-
-    @property
-    def most_per_group(self) -> int:
-        """That the limits allow."""
-        padded = len(self.layout.cells) * self.design.trials
-        return min(MAX_PARTICIPANTS // len(self.groups), MAX_PADDED_TRIALS // padded)
 
     def scores(self, people: Drawn, rng: np.random.Generator) -> np.ndarray:
         """(episode, trial, 2): the right answer, and the response."""
