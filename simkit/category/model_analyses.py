@@ -108,10 +108,12 @@ class CategoryFitting(CategoryModelling[FitSettings, Fit], Fitting[FitSettings])
     def participants(self, fit: Fit) -> pd.DataFrame:
         return people_table(fit, self.settings.label_threshold)
 
-    def more_tables(self, fit: Fit, *, in_batch: bool) -> dict[str, xr.Dataset]:
+    def more_tables(
+        self, fit: Fit, people: pd.DataFrame, *, in_batch: bool
+    ) -> dict[str, xr.Dataset]:
         if in_batch:
             return {}
-        replayed = from_fit.replayed(fit, self.settings.label_threshold)
+        replayed = from_fit.replayed(fit, people, self.settings.label_threshold)
         return {"checks": checks.predictive(fit, fit.rng), "replayed": replayed}
 
     def variants(self, trials: xr.Dataset) -> dict[str, dict[str, Any]]:

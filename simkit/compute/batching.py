@@ -14,6 +14,7 @@ import numpy as np
 from simkit.compute import compiling
 
 T = TypeVar("T")
+NARROW = 16  # places, for the last few fits of a batch, which may run ten times as long as the rest
 
 
 class Call(NamedTuple):
@@ -56,7 +57,8 @@ def drive(fits: Iterable[Steps[T]], width: int) -> Iterator[tuple[int, T]]:
             shapes = () if width == 1 else (x.shape for x in jax.tree.leaves(call.arguments))
             alike.setdefault((call.function, call.static, *shapes), []).append(number)
         for numbers in alike.values():
-            answers = _answer([active[number][1] for number in numbers], width)
+            places = min(width, NARROW) if len(numbers) <= NARROW else width
+            answers = _answer([active[number][1] for number in numbers], places)
             for number, answer in zip(numbers, answers, strict=True):
                 yield from advance(number, active.pop(number)[0], answer)
 

@@ -126,7 +126,9 @@ class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
         first = [*whose, "onset_cycle", *people.filter(regex="^onset_cycle_")]
         return people.reindex(columns=[*first, *(name for name in people if name not in first)])
 
-    def more_tables(self, fit: Fit, *, in_batch: bool) -> dict[str, xr.Dataset]:
+    def more_tables(
+        self, fit: Fit, people: pd.DataFrame, *, in_batch: bool
+    ) -> dict[str, xr.Dataset]:
         nodes = {}
         if self.settings.awareness:
             nodes["awareness"] = as_dataset(awareness_table(fit, fit.rng))

@@ -134,12 +134,15 @@ class Fitting(Modelling[FitSettingsT, Fit]):
         nodes["observed_data"] = observed_data(result.trials, self.also_stored)
         if not in_batch:
             nodes["participant_draws"] = draws.participant_draws(result)
-        return xr.DataTree.from_dict(nodes | self.more_tables(result, in_batch=in_batch))
+        nodes |= self.more_tables(result, tables["participants"], in_batch=in_batch)
+        return xr.DataTree.from_dict(nodes)
 
     def participants(self, fit: Fit) -> pd.DataFrame:
         return summaries.participants_table(fit)
 
-    def more_tables(self, fit: Fit, *, in_batch: bool) -> dict[str, xr.Dataset]:
+    def more_tables(
+        self, fit: Fit, people: pd.DataFrame, *, in_batch: bool
+    ) -> dict[str, xr.Dataset]:
         return {}
 
     def main_table(self, tree: xr.DataTree) -> str:

@@ -120,16 +120,20 @@ class Anchor:
 
 @dataclass(frozen=True)
 class Ridge:
-    """A hint: an effect that the data often bound on one side only, and the partner it drags along.
+    """A hint: an effect that the data often bound on one side only, and any partner it drags along.
 
     `held(effects, observations)` is the combination of the two that the data do pin down.
     `partner_at(held, effects, observations)` inverts it, giving NaN if no partner fits.
     """
 
     effect: str
-    partner: str
-    held: Callable[[Named, Any], Array]
-    partner_at: Callable[[Array, Named, Any], Array]
+    partner: str | None = None
+    held: Callable[[Named, Any], Array] | None = None
+    partner_at: Callable[[Array, Named, Any], Array] | None = None
+
+    @property
+    def effects(self) -> Block:
+        return (self.effect, self.partner) if self.partner else (self.effect,)
 
 
 @dataclass(frozen=True)

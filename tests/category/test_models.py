@@ -40,8 +40,9 @@ def chances(name, person, improves, trial, target, frequencies):
         progress = {"no-learning": 0, "step": step(time), "gradual": 1 - 0.5 ** (elapsed / time)}[
             name
         ]
-    removed = improves * progress * (0.25 + 0.75 * expit(person.get("plateau", 0)))
-    known = 1 - expit(-person["start"]) * (1 - removed)
+    first = expit(person["start"])
+    last = 0.25 + 0.75 * max(expit(person.get("plateau", 0)), first)
+    known = first + improves * progress * (last - first)
     own = [x for k, x in person.items() if k.startswith("preference")]
     own, x = np.array([0, *own] if len(own) == 1 else own), elapsed / (TRIALS - 1)
     drifted, g = softmax(own + person["drift"] * np.log(frequencies)), 5 * x / (1 + 4 * x)

@@ -7,6 +7,7 @@ from simkit.category.models.base import Model, Scale
 from simkit.hierarchy.curves import Curve, Person, Values, logistic
 from simkit.hierarchy.model import Effect
 from simkit.hierarchy.parameters import Unit
+from simkit.inference.sampled_model import Ridge
 
 
 def unlearned(person: Person, trial: Values, scale: Scale) -> Curve:
@@ -24,4 +25,8 @@ START = Effect(
     truth=(-4, 0.5),
     unit=Unit("start_accuracy", start_accuracy),
 )
-NO_LEARNING = Model("no-learning", unlearned, (START,), learns=False)
+# The data seldom say more than that a person knew little at the start.
+START_BLOCK, START_RIDGE = (START.name,), Ridge(START.name)
+NO_LEARNING = Model(
+    "no-learning", unlearned, (START,), learns=False, blocks=(START_BLOCK,), ridge=START_RIDGE
+)

@@ -9,12 +9,11 @@ At a steepness of 1 the curve rises from the first trial, ever more slowly. A hi
 """
 
 from simkit.category.models.base import Model, Scale
-from simkit.category.models.no_learning import START, unlearned
+from simkit.category.models.no_learning import START, START_BLOCK, START_RIDGE, unlearned
 from simkit.category.models.step import HALFWAY, PLATEAU_EFFECT, SHARE, risen, time_to_halfway
 from simkit.hierarchy.curves import MAX_LOGIT, Curve, Person, Values, exp, log, logistic
 from simkit.hierarchy.model import Effect, Members
 from simkit.hierarchy.parameters import Unit
-from simkit.inference.sampled_model import Named, Ridge
 
 STEEPEST = 1e9
 NO_TIME = 1e-30  # before the first trial
@@ -33,14 +32,6 @@ def rise_trials(person: Person, scale: Scale) -> Values:
     return time_to_halfway(person, scale) * (ratio - 1 / ratio)
 
 
-def halfway_of(effects: Named, observations: Values) -> Values:
-    return effects["halfway"]
-
-
-def halfway_at(held: Values, effects: Named, observations: Values) -> Values:
-    return held
-
-
 SLOWNESS = Effect(
     "slowness",
     mean_prior=(-1.5, 1.5),
@@ -53,7 +44,12 @@ PLATEAU = Model(
     unlearned,
     (START,),
     Members(improver, (HALFWAY, SLOWNESS, PLATEAU_EFFECT), SHARE),
-    blocks=(("halfway", "slowness", "plateau"), ("slowness",), ("plateau",)),
-    # The data often say only that a rise was no slower than so much.
-    ridge=Ridge("slowness", "halfway", halfway_of, halfway_at),
+    blocks=(
+        ("halfway", "slowness", "plateau"),
+        ("halfway",),
+        ("slowness",),
+        ("plateau",),
+        START_BLOCK,
+    ),
+    ridge=START_RIDGE,
 )

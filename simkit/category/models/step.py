@@ -1,24 +1,26 @@
 """Some people improve, each from one trial to the next.
 
-k = k0 + (1 - k0) removed progress,  with k0 as in no_learning.py
+k = k0 + (k1 - k0) progress,  with k0 as in no_learning.py
 
 progress        rises in a straight line over one trial, and is a half at the learning trial
 learning trial  1 + (trials - 1) logistic(halfway)
-removed         min_removed + (1 - min_removed) logistic(plateau)
+k1              min_removed + (1 - min_removed) max(logistic(plateau), k0)
+
+Were k1 measured from k0, the two would trade off in everyone who learns at once.
 """
 
 from simkit.category.models.base import Model, Scale
-from simkit.category.models.no_learning import START, unlearned
+from simkit.category.models.no_learning import START, START_BLOCK, START_RIDGE, unlearned
 from simkit.hierarchy.curves import Curve, Person, Values, logistic
 from simkit.hierarchy.model import Effect, Members
 from simkit.hierarchy.parameters import Unit
 
 SHARE = "improver_share"
-SOONEST = 1e-9  # trials, so that nothing is divided by 0
+TINY = 1e-9  # so that nothing is divided by 0
 
 
 def time_to_halfway(person: Person, scale: Scale) -> Values:
-    return (scale.trials - 1) * logistic(person.halfway) + SOONEST
+    return (scale.trials - 1) * logistic(person.halfway) + TINY
 
 
 def learning_trial(person: Person, scale: Scale) -> Values:
@@ -26,7 +28,8 @@ def learning_trial(person: Person, scale: Scale) -> Values:
 
 
 def errors_removed(person: Person, scale: Scale) -> Values:
-    return scale.min_removed + (1 - scale.min_removed) * logistic(person.plateau)
+    unknown_at_plateau = (1 - scale.min_removed) * logistic(-person.plateau)
+    return (1 - unknown_at_plateau / (logistic(-person.start) + TINY)).clip(min=scale.min_removed)
 
 
 def plateau_accuracy(person: Person, scale: Scale) -> Values:
@@ -61,4 +64,11 @@ PLATEAU_EFFECT = Effect(
     unit=Unit("plateau_accuracy", plateau_accuracy),
     more_units=(Unit("errors_removed", errors_removed),),
 )
-STEP = Model("step", unlearned, (START,), Members(improver, (HALFWAY, PLATEAU_EFFECT), SHARE))
+STEP = Model(
+    "step",
+    unlearned,
+    (START,),
+    Members(improver, (HALFWAY, PLATEAU_EFFECT), SHARE),
+    blocks=(START_BLOCK,),
+    ridge=START_RIDGE,
+)

@@ -2,9 +2,9 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import catboost
+import lazy_loader
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -17,6 +17,11 @@ from simkit.category.features import features_of
 from simkit.category.pipeline import Pipeline
 from simkit.category.prediction.replay import as_replayed
 from simkit.category.stopping import Criterion
+
+if TYPE_CHECKING:
+    import catboost
+else:  # a fit has no use for it
+    catboost = lazy_loader.load("catboost")
 
 SLOPE_PRIOR = 2.0  # the SD of the logit that one unit of a classifier's score is worth
 
@@ -82,7 +87,7 @@ def _calibration(scores: np.ndarray, label: np.ndarray) -> tuple[float, float]:
     return line.coef_.item(), line.intercept_.item()
 
 
-def _saved(model: catboost.CatBoost) -> bytes:
+def _saved(model: "catboost.CatBoost") -> bytes:
     for name in ("model_guid", "train_finish_time", "training"):  # which differ from run to run
         del model.get_metadata()[name]
     with tempfile.TemporaryDirectory() as folder:

@@ -8,7 +8,6 @@ import pandas as pd
 import xarray as xr
 from scipy.special import softmax
 
-from simkit.category.fitting.people import people_table
 from simkit.category.fitting.task import FLOOR, CategoryTask
 from simkit.category.model_settings import FitSettings
 from simkit.category.models.base import Model, Scale
@@ -55,11 +54,10 @@ def of_stored(stored: xr.DataTree, settings: FitSettings) -> Fitted:
     )
 
 
-def replayed(fit: Fit, threshold: float) -> xr.Dataset:
+def replayed(fit: Fit, people: pd.DataFrame, threshold: float) -> xr.Dataset:
     length = fit.trials.sizes["trial"]
     cuts = np.unique(np.arange(1, CUTS) * length // CUTS)
     p = predicted(of_fit(fit, threshold), fit.trials, fit.episodes, cuts, FOR_REPLAY)
-    people = people_table(fit, threshold)
     lengths = session_lengths(np.isfinite(fit.trials["target"].values))
     return as_replayed(p, cuts, people.assign(learner=people.p_learner > 0.5), lengths)
 

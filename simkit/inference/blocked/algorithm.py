@@ -79,7 +79,7 @@ def _shifts(model: SampledModel, blocks: Iterable[Block]) -> list[Move]:
 
 def _slide(model: SampledModel) -> list[Move]:
     ridge = model.ridge
-    has_ridge = ridge and not {ridge.effect, ridge.partner} & set(model.session_effects)
+    has_ridge = ridge and not set(ridge.effects) & set(model.session_effects)
     return [Move("slide", ridge_move.slide)] if has_ridge else []
 
 

@@ -83,7 +83,7 @@ def _lattice(
     problem, old, name = context.problem, state.position, ridge.effect
     centre = context.tuning.ridge_range[0]
     scale = WIDTH * context.tuning.ridge_range[1]
-    held = ridge.held(old.effects, problem.observations)
+    held = ridge.held(old.effects, problem.observations) if ridge.held else None
 
     def correction(position: Position) -> Array:
         jacobian = quantile_jacobian((position.effects[name] - centre) / scale)
@@ -92,9 +92,11 @@ def _lattice(
 
     def at(quantile: Array) -> tuple[tuple[Named, tuple[Array, ...]], Array]:
         value = centre + scale * jnp.log(quantile / (1 - quantile))
-        partner = ridge.partner_at(held, old.effects | {name: value}, problem.observations)
-        position = with_effects(old, (name, ridge.partner), [value, partner])
-        new, log_ratio = evaluate(context, state, position, (name, ridge.partner))
+        values = [value]
+        if ridge.partner_at and held is not None:
+            values.append(ridge.partner_at(held, old.effects | {name: value}, problem.observations))
+        position = with_effects(old, ridge.effects, values)
+        new, log_ratio = evaluate(context, state, position, ridge.effects)
         log_ratio += correction(position) - correction(old)
         log_ratio = jnp.where(jnp.isfinite(log_ratio), log_ratio, -jnp.inf)
         return (new.position.effects, new.terms), log_ratio
@@ -113,10 +115,12 @@ def quantile_jacobian(z: Array) -> Array:
 
 def partner_jacobian(ridge: Ridge, effects: Named, observations: object) -> Array:
     """log |d partner / d held|."""
-    partner = effects[ridge.partner]
+    name, held = ridge.partner, ridge.held
+    if not (name and held):
+        return jnp.zeros(())
     _, slope = jax.jvp(
-        lambda x: ridge.held(effects | {ridge.partner: x}, observations),
-        (partner,),
-        (jnp.ones_like(partner),),
+        lambda x: held(effects | {name: x}, observations),
+        (effects[name],),
+        (jnp.ones_like(effects[name]),),
     )
     return -jnp.log(jnp.abs(slope))
