@@ -16,7 +16,7 @@ import numpyro
 import numpyro.distributions as dist
 import pandas as pd
 from jax.nn import sigmoid
-from plateau_numpyro import summary
+from posterior_summary import summary
 
 import simkit
 from simkit.category import Design, Truth

@@ -7,6 +7,7 @@ None of the data come from a fitted model. Results are kept in FOLDER, so a stop
 
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -14,8 +15,8 @@ import xarray as xr
 
 import simkit
 from simkit.category import Design, Truth
+from simkit.category.fitting.task import CategoryTask
 from simkit.category.reading.dataset import trials_dataset
-from simkit.category.truth import AGENTS
 from simkit.compute.batching import default_width
 
 PEOPLE, TRIALS = 76, 240
@@ -49,14 +50,24 @@ def nobody(world, numbers):
 
 
 def shapes(world, numbers):
-    batch = simkit.simulate(Design(), Truth(learners=world), replications=numbers, seed=1)
-    found = simkit.compare(batch[SEEN], models=["gradual", "step"], progress=False, workers=1)
+    truth, models = LEARNERS[world]
+    batch = simkit.simulate(Design(), truth, replications=numbers, seed=1)[SEEN]
+    # The verdict on learning is not in question, and would take longer than the comparison.
+    with mock.patch.object(CategoryTask, "referee", None):
+        found = simkit.compare(batch, models=models, progress=False, workers=1)
     return simkit.table(found, "comparison")
 
 
 WORLDS = {x.__name__: x for x in (unbiased, preferred_button, finding_the_base_rate)}
+BOTH = ["gradual", "step"]
+LEARNERS = {
+    "hypothesis-testing": (Truth(learners="hypothesis-testing"), BOTH),
+    "incremental": (Truth(learners="incremental"), BOTH),
+    "one step": (Truth(guessing_trials=7, one_feature_trials=1e-6), BOTH),
+    "two steps": (Truth(), [*BOTH, "stages"]),
+}
 question, folder, *count = sys.argv[1:]
-analyse, worlds = {"shapes": (shapes, AGENTS), "nobody": (nobody, WORLDS)}[question]
+analyse, worlds = {"shapes": (shapes, LEARNERS), "nobody": (nobody, WORLDS)}[question]
 every, at_once = range(1, int(*count or [40]) + 1), max(default_width(), 2)
 Path(folder).mkdir(exist_ok=True)
 parts = []
@@ -72,4 +83,7 @@ if question == "nobody":
     print(rows.groupby(["world", "converged"]).learning.value_counts())
 else:
     best = rows.loc[rows.groupby(["world", "replication"]).elpd.idxmax()]
-    print(best.groupby("world").model.value_counts(), rows.groupby("world").converged.mean())
+    both = rows[rows.model.isin(BOTH)]
+    better = both.loc[both.groupby(["world", "replication"]).elpd.idxmax()]
+    print(*(x.groupby("world").model.value_counts() for x in (best, better)))
+    print(rows.groupby("world").converged.mean())

@@ -15,8 +15,8 @@ import numpy as np
 import numpyro
 import numpyro.distributions as dist
 import pandas as pd
-from arviz_stats.base import array_stats
 from jax.nn import log_sigmoid, sigmoid
+from posterior_summary import summary
 from scipy import optimize, special, stats
 
 EFFECTS = ["baseline", "trend", "bend", "lead", "onset", "slowness", "plateau"]
@@ -89,19 +89,6 @@ def by_name(draws):
     for moment in ("mean", "sd"):
         chains |= {f"{name}_{moment}": draws[moment][..., i] for i, name in enumerate(EFFECTS)}
     return chains
-
-
-def summary(chains):
-    x = np.array(list(chains.values()), float)
-    columns = {
-        "mean": x.mean((1, 2)),
-        "sd": x.std((1, 2)),
-        "ess_bulk": array_stats.ess(x, method="bulk"),
-        "rhat": array_stats.rhat(x),
-        "mean_mcse": array_stats.mcse(x, method="mean"),
-        "sd_mcse": array_stats.mcse(x, method="sd"),
-    }
-    return pd.DataFrame(columns, pd.Index(list(chains), name="parameter"))
 
 
 def command_line(description):

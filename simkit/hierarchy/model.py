@@ -32,6 +32,8 @@ class Effect:
     more_units: tuple[Unit, ...] = field(default=(), kw_only=True)
     # A model without it takes it to be 0 in everyone, and so does a pilot of such a model.
     zero_if_absent: bool = field(default=False, kw_only=True)
+    # A hint for the sampler: a person's data often say only that it is below some value, or above.
+    one_sided: bool = field(default=False, kw_only=True)
 
     @property
     def units(self) -> tuple[Unit, ...]:

@@ -20,7 +20,7 @@ from simkit.hierarchy.parameters import Parameters, Population
 from simkit.hierarchy.structure import Structure
 from simkit.hierarchy.task import Summed, Task, padded_people
 from simkit.inference.priors import Beta, Prior
-from simkit.inference.sampled_model import Block, Nesting, Position, Problem, SampledModel
+from simkit.inference.sampled_model import Block, Nesting, Position, Problem, Ridge, SampledModel
 
 FINER_PADDING = 48
 
@@ -158,15 +158,16 @@ def _summed(likelihood: Likelihood, priors: tuple[Prior, ...], lists: Lists) -> 
 def _for_sampling(
     task: Task, model: Model, summed: Summed, consistent: Block, of_session: Block, edition: str
 ) -> SampledModel:
+    one_sided = [effect.name for effect in model.all_effects if effect.one_sided]
     return SampledModel(
         effects=tuple(effect.name for effect in model.all_effects),
         terms=task.terms(model, summed),
         shared=tuple(parameter.name for parameter in summed.likelihood.parameters),
         share=model.members.share if model.members else None,
         member_effects=tuple(e.name for e in model.members.effects) if model.members else (),
-        blocks=model.blocks,
+        blocks=(*model.blocks, *((name,) for name in one_sided)),
         anchor=None if of_session else task.anchor(model, summed),
-        ridge=model.ridge,
+        ridges=(*filter(None, [model.ridge]), *map(Ridge, one_sided)),
         consistent=consistent,
         session_effects=of_session,
         built_in=None if edition else f"{task} {model.name} {summed} {consistent} {of_session}",

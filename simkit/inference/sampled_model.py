@@ -151,7 +151,7 @@ class SampledModel:
     Each term is called as `log_likelihood(effects, member, shared_logit, observations)`.
     `shared` names proportions that everyone has in common. `share` names the weight of the class,
     if there is one, and `member_effects` are those that only its members have. `blocks`, `anchor`
-    and `ridge` are hints: effects that trade off against each other belong in one block.
+    and `ridges` are hints: effects that trade off against each other belong in one block.
 
     `consistent` names the effects and the share for which people have a trait. All episodes of a
     session have one value of each of `session_effects`.
@@ -164,7 +164,7 @@ class SampledModel:
     member_effects: Block = ()
     blocks: tuple[Block, ...] = ()
     anchor: Anchor | None = None
-    ridge: Ridge | None = None
+    ridges: tuple[Ridge, ...] = ()
     consistent: Block = ()
     session_effects: Block = ()
     built_in: str | None = None  # a name for its compiled code, if all of that is simkit's own

@@ -55,9 +55,9 @@ REMOVED_TERMS = [
     ("plain", "jump asymptote", person_moves, "jump_density", nothing),
     ("plain", "jump onset rate", person_moves, "jump_density", nothing),
     ("plain", "walk onset rate", metropolis, "log_heavy_tailed", no_proposal_term),
-    ("plain", "slide", ridge_move, "quantile_jacobian", nothing),
-    ("plain", "slide", ridge_move, "partner_jacobian", nothing),
-    ("plain", "slide", ridge_move, "log_heavy_tailed", no_proposal_term),
+    ("plain", "slide rate", ridge_move, "quantile_jacobian", nothing),
+    ("plain", "slide rate", ridge_move, "partner_jacobian", nothing),
+    ("plain", "slide rate", ridge_move, "log_heavy_tailed", no_proposal_term),
     ("plain", "centred", metropolis, "log_heavy_tailed", no_proposal_term),
     ("plain", CARRY_COMMON, metropolis, "anchor_jacobian", nothing),
     ("plain", CARRY_COMMON, population_moves, "log_beta_on_logit", nothing),
@@ -67,7 +67,7 @@ REMOVED_TERMS = [
     # The moves that do something else where people have several episodes.
     ("within", "reclassify", share_move, "log_consistency_prior", nothing),
     ("within", "shift trend", person_moves, "with_traits", without_prior),
-    ("within", "slide", metropolis, "log_heavy_tailed", no_proposal_term),
+    ("within", "slide rate", metropolis, "log_heavy_tailed", no_proposal_term),
     ("within", "carry onset rate", carrying, "with_traits", without_prior),
     ("lists", "centred", centred_move, "logit_jacobian", nothing),
     ("lists", "jump baseline trend", person_moves, "jump_density", nothing),
@@ -88,7 +88,7 @@ def arbitrary_tuning(joint):
     return tuned._replace(
         pseudo={block: made_up(block, 1.0) for block in tuned.pseudo},
         wide={block: made_up(block, 0.5) for block in tuned.wide},
-        ridge_range=np.array([-3.0, 1.2]),
+        ranges={"rate": np.array([-3.0, 1.2])},
         steps=jax.tree.map(lambda x: np.full_like(x, 0.7), tuned.steps),
     )
 

@@ -6,7 +6,7 @@ As in step.py, with progress = 1 - 0.5 ^ ((trial - 1) / (learning trial - 1)).
 import math
 
 from simkit.category.models.base import Model, Scale
-from simkit.category.models.no_learning import START, START_BLOCK, START_RIDGE, unlearned
+from simkit.category.models.no_learning import START, unlearned
 from simkit.category.models.step import HALFWAY, PLATEAU_EFFECT, SHARE, risen, time_to_halfway
 from simkit.hierarchy.curves import Curve, Person, Values, exp
 from simkit.hierarchy.model import Members
@@ -22,6 +22,4 @@ GRADUAL = Model(
     unlearned,
     (START,),
     Members(improver, (HALFWAY, PLATEAU_EFFECT), SHARE),
-    blocks=(START_BLOCK,),
-    ridge=START_RIDGE,
 )

@@ -7,7 +7,6 @@ from simkit.category.models.base import Model, Scale
 from simkit.hierarchy.curves import Curve, Person, Values, logistic
 from simkit.hierarchy.model import Effect
 from simkit.hierarchy.parameters import Unit
-from simkit.inference.sampled_model import Ridge
 
 
 def unlearned(person: Person, trial: Values, scale: Scale) -> Curve:
@@ -24,9 +23,6 @@ START = Effect(
     sd_prior=1,
     truth=(-4, 0.5),
     unit=Unit("start_accuracy", start_accuracy),
+    one_sided=True,
 )
-# The data seldom say more than that a person knew little at the start.
-START_BLOCK, START_RIDGE = (START.name,), Ridge(START.name)
-NO_LEARNING = Model(
-    "no-learning", unlearned, (START,), learns=False, blocks=(START_BLOCK,), ridge=START_RIDGE
-)
+NO_LEARNING = Model("no-learning", unlearned, (START,), learns=False)

@@ -9,7 +9,7 @@ At a steepness of 1 the curve rises from the first trial, ever more slowly. A hi
 """
 
 from simkit.category.models.base import Model, Scale
-from simkit.category.models.no_learning import START, START_BLOCK, START_RIDGE, unlearned
+from simkit.category.models.no_learning import START, unlearned
 from simkit.category.models.step import HALFWAY, PLATEAU_EFFECT, SHARE, risen, time_to_halfway
 from simkit.hierarchy.curves import MAX_LOGIT, Curve, Person, Values, exp, log, logistic
 from simkit.hierarchy.model import Effect, Members
@@ -38,6 +38,7 @@ SLOWNESS = Effect(
     sd_prior=1,
     truth=(-2, 0.6),
     unit=Unit("rise_trials", rise_trials),
+    one_sided=True,
 )
 PLATEAU = Model(
     "plateau",
@@ -49,7 +50,5 @@ PLATEAU = Model(
         ("halfway",),
         ("slowness",),
         ("plateau",),
-        START_BLOCK,
     ),
-    ridge=START_RIDGE,
 )

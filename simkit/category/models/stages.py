@@ -6,7 +6,7 @@ logistic(first) of the time to it, and goes a share logistic(middle) of the way 
 
 from simkit.category.models import step
 from simkit.category.models.base import Model, Scale
-from simkit.category.models.no_learning import START, START_BLOCK, START_RIDGE, unlearned
+from simkit.category.models.no_learning import START, unlearned
 from simkit.category.models.step import HALFWAY, PLATEAU_EFFECT, SHARE, stepped
 from simkit.hierarchy.curves import Curve, Person, Values, logistic
 from simkit.hierarchy.model import Effect, Members
@@ -50,7 +50,5 @@ STAGES = Model(
         ("halfway", "plateau", "first", "middle"),
         ("halfway", "first"),
         ("middle",),
-        START_BLOCK,
     ),
-    ridge=START_RIDGE,
 )

@@ -10,7 +10,7 @@ Were k1 measured from k0, the two would trade off in everyone who learns at once
 """
 
 from simkit.category.models.base import Model, Scale
-from simkit.category.models.no_learning import START, START_BLOCK, START_RIDGE, unlearned
+from simkit.category.models.no_learning import START, unlearned
 from simkit.hierarchy.curves import Curve, Person, Values, logistic
 from simkit.hierarchy.model import Effect, Members
 from simkit.hierarchy.parameters import Unit
@@ -69,6 +69,4 @@ STEP = Model(
     unlearned,
     (START,),
     Members(improver, (HALFWAY, PLATEAU_EFFECT), SHARE),
-    blocks=(START_BLOCK,),
-    ridge=START_RIDGE,
 )

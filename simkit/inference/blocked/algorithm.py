@@ -43,7 +43,7 @@ def stages(model: SampledModel) -> list[Stage]:
     classes = [RECLASSIFY] if model.share else []
     common = [*_each_of(others), *_shifts(model, model.common_blocks)]
     slow = [*_each_of(model.member_blocks), *_shifts(model, model.whole_member_blocks)]
-    slow += [*_slide(model), Move("centred", centred_move.centred)]
+    slow += [*_slides(model), Move("centred", centred_move.centred)]
     slow += map(_carry, model.population_blocks)
     if not model.consistent:
         return [Stage([*opening, *classes, *common, *slow])]
@@ -77,10 +77,12 @@ def _shifts(model: SampledModel, blocks: Iterable[Block]) -> list[Move]:
     ]
 
 
-def _slide(model: SampledModel) -> list[Move]:
-    ridge = model.ridge
-    has_ridge = ridge and not set(ridge.effects) & set(model.session_effects)
-    return [Move("slide", ridge_move.slide)] if has_ridge else []
+def _slides(model: SampledModel) -> list[Move]:
+    return [
+        Move(f"slide {ridge.effect}", partial(ridge_move.slide, ridge=ridge))
+        for ridge in model.ridges
+        if not set(ridge.effects) & set(model.session_effects)
+    ]
 
 
 def _carry(block: Block) -> Move:

@@ -53,7 +53,7 @@ class Tuning(NamedTuple):
     pseudo: dict[Block, PseudoLikelihood]  # matches the curvature of each person's likelihood
     wide: dict[Block, PseudoLikelihood]  # matches each person's spread over all their modes
     spreads: dict[Block, Spread]
-    ridge_range: Numbers  # (2,): the centre and scale of the ridge's effect over people
+    ranges: dict[str, Numbers]  # (2,): the centre and scale of each ridge's effect over people
     share_scale: Array  # (coefficient,)
     steps: dict[str, Array]  # by move; an angle, where pi / 2 is an independent proposal
 

@@ -31,11 +31,10 @@ POPULATIONS = 10  # candidates, the current one among them
 WIDTH = 0.85  # of the lattice's logistic distribution, in SDs of the effect
 
 
-def slide(context: Context, state: State) -> tuple[State, Array]:
+def slide(context: Context, state: State, ridge: Ridge) -> tuple[State, Array]:
     model, problem, noise, old = context.model, context.problem, context.noise, state.position
-    assert model.ridge
-    name = model.ridge.effect
-    (effects, terms), log_weight = _lattice(context, state, model.ridge)
+    name = ridge.effect
+    (effects, terms), log_weight = _lattice(context, state, ridge)
     values = [old.effects[name], *effects[name]]
 
     def weights(position: Position) -> list[Array]:
@@ -81,8 +80,8 @@ def _lattice(
     given the same lattice. The weights leave out the effect's own population.
     """
     problem, old, name = context.problem, state.position, ridge.effect
-    centre = context.tuning.ridge_range[0]
-    scale = WIDTH * context.tuning.ridge_range[1]
+    centre = context.tuning.ranges[name][0]
+    scale = WIDTH * context.tuning.ranges[name][1]
     held = ridge.held(old.effects, problem.observations) if ridge.held else None
 
     def correction(position: Position) -> Array:

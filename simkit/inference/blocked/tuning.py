@@ -106,19 +106,12 @@ def _tuning(
     pseudo: dict[Block, Any],
     steps: dict[str, Any],
 ) -> Tuning:
-    moved_together = model.population_blocks
-    ridge_range = np.zeros(2)
-    if model.ridge:
-        moved_together += ((model.ridge.effect,),)
-        mean, sd = draws.mean[model.ridge.effect], draws.sd[model.ridge.effect]
-        if problem.designs:
-            mean = mean @ problem.designs[model.ridge.effect][:, problem.present]
-        ridge_range = np.array([mean.mean(), np.sqrt(mean.var() + (sd**2).mean())])
+    moved_together = (*model.population_blocks, *((ridge.effect,) for ridge in model.ridges))
     spreads = {block: _spread(coordinates(block, draws, np)) for block in moved_together}
     if model.share and problem.designs:
         spreads[(model.share,)] = _spread(share_coordinates(model.share, draws, np))
     tuning = Tuning(
-        ridge_range=ridge_range,
+        ranges={ridge.effect: _range(ridge.effect, problem, draws) for ridge in model.ridges},
         pseudo=pseudo,
         wide={
             block: matching_moments(problem, draws, block, _has(model, draws, block))
@@ -129,6 +122,13 @@ def _tuning(
         steps=steps,
     )
     return jax.tree.map(lambda x: np.asarray(x, draws.share_logit.dtype), tuning)
+
+
+def _range(name: str, problem: Problem, draws: Position) -> np.ndarray:
+    mean, sd = draws.mean[name], draws.sd[name]
+    if problem.designs:
+        mean = mean @ problem.designs[name][:, problem.present]
+    return np.array([mean.mean(), np.sqrt(mean.var() + (sd**2).mean())])
 
 
 def _has(model: SampledModel, draws: Position, block: Block) -> Any:

@@ -153,7 +153,7 @@ def guesses(model: SampledModel, problem: Problem, kept: Position, block: Block,
     close = matching_moments(problem, kept, block, has)
     found = [close, *[jax.tree.map(np.zeros_like, close)] * 2]
     # A rarely visited class, or a far mode, is reached through the effects that everyone has.
-    unsteady = (*model.member_effects, *(model.ridge.effects if model.ridge else ()))
+    unsteady = (*model.member_effects, *(name for ridge in model.ridges for name in ridge.effects))
     if steady := tuple(name for name in block if name not in unsteady):
         part = matching_moments(
             problem, kept, steady, np.ones_like(kept.member), widening=LOOSE_WIDENING
