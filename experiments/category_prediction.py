@@ -63,6 +63,8 @@ def real():
         whole = simkit.table(simkit.analyze(rows, progress=False, **options), "participants")
         label = whole.set_index("participant").learner.astype(float)
         print(name, f"{label.sum():.0f} of {label.count()} learned")
+        if label.sum() < FOLDS:
+            continue
         order = label.sample(frac=1, random_state=1).sort_values(kind="stable").index
         fold = rows.participant.map(pd.Series(np.arange(len(order)) % FOLDS, order))
         for source, analyse in SOURCES.items():

@@ -1,6 +1,6 @@
 """Whether the category models tell abrupt from gradual learners, and claim learning falsely.
 
-    python category_verdicts.py shapes|nobody FOLDER [DATASETS]
+    python category_verdicts.py shapes|nobody FOLDER DATASETS [WORLD ...]
 
 None of the data come from a fitted model. Results are kept in FOLDER, so a stopped run goes on.
 """
@@ -51,7 +51,7 @@ def nobody(world, numbers):
 
 def shapes(world, numbers):
     truth, models = LEARNERS[world]
-    batch = simkit.simulate(Design(), truth, replications=numbers, seed=1)[SEEN]
+    batch = simkit.simulate(Design(), truth, replications=numbers, seed=2)[SEEN]
     # The verdict on learning is not in question, and would take longer than the comparison.
     with mock.patch.object(CategoryTask, "referee", None):
         found = simkit.compare(batch, models=models, progress=False, workers=1)
@@ -66,13 +66,13 @@ LEARNERS = {
     "one step": (Truth(guessing_trials=7, one_feature_trials=1e-6), BOTH),
     "two steps": (Truth(), [*BOTH, "stages"]),
 }
-question, folder, *count = sys.argv[1:]
+question, folder, count, *chosen = sys.argv[1:]
 analyse, worlds = {"shapes": (shapes, LEARNERS), "nobody": (nobody, WORLDS)}[question]
-every, at_once = range(1, int(*count or [40]) + 1), max(default_width(), 2)
+every, at_once = range(1, int(count) + 1), max(default_width(), 2)
 Path(folder).mkdir(exist_ok=True)
 parts = []
 for start in range(0, len(every), at_once):
-    for world in worlds:
+    for world in chosen or worlds:
         numbers = list(every[start : start + at_once])
         file = Path(folder, f"{world}-{numbers[0]}-{numbers[-1]}.csv")
         if not file.exists():

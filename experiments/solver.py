@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.optimize import isotonic_regression
 
 import simkit
-from simkit.study.solver import Search
+from simkit.study.planning.solver import Search
 
 LOW, HIGH, TARGET, BUDGET = 10, 300, 0.8, 200
 

@@ -139,6 +139,8 @@ def run(
     progress: bool = True,
     dry_run: bool = False,
     fresh: bool = False,
+    verify: bool = False,
+    time_budget: float | None = None,
     replay: int | None = None,
     cell: int | None = None,
     data: Source | None = None,
@@ -150,7 +152,8 @@ def run(
     that were kept. Instead of running the study, `dry_run` tries it and estimates its time and
     memory; `replay` repeats that one replication and exports its data; and `data` applies its
     analysis and decision to real trials, read with `reading`. The last two take a `cell` of the
-    grid, counted from 1.
+    grid, counted from 1. `verify` checks, by plain fits, what was found from fits that were stopped
+    early. After `time_budget` seconds, the answer so far is given.
     """
     file = None if isinstance(study, Study) else Path(study)
     study = study if isinstance(study, Study) else study_file.load(Path(study))
@@ -164,6 +167,8 @@ def run(
         progress=progress,
         dry_run=dry_run,
         fresh=fresh,
+        verify=verify,
+        time_budget=time_budget,
         replay=replay,
         cell=cell,
         data=data,

@@ -30,7 +30,10 @@ CLASS_BOOKKEEPING = {
     "__firstlineno__",
     "_abc_impl",
     "__signature__",
+    "__annotate_func__",
+    "__annotations_cache__",
 }
+FILLER_STEPS = {"EXTENDED_ARG", "PUSH_NULL"}  # of compiled code
 
 
 def fingerprint(*values: Any) -> str:
@@ -181,7 +184,7 @@ def _location(spec: Any) -> str:
 
 def _imports(code: CodeType) -> Iterator[tuple[str, tuple[str, ...]]]:
     for inner in _nested(code):
-        steps = [step for step in dis.get_instructions(inner) if step.opname != "EXTENDED_ARG"]
+        steps = [step for step in dis.get_instructions(inner) if step.opname not in FILLER_STEPS]
         for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
             if step.opname == "IMPORT_NAME":
                 yield "." * level.argval + step.argval, members.argval or ()
@@ -203,7 +206,7 @@ def _state(value: Any) -> list[Any]:
         return [value.__wrapped__]
     try:
         saved = _without_cached(value).__reduce_ex__(4)
-    except (TypeError, NotImplementedError):  # a lock or an open file holds no settings
+    except TypeError, NotImplementedError:  # a lock or an open file holds no settings
         return []
     if isinstance(saved, str):
         return [saved]

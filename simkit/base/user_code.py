@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from simkit.base.errors import InputError, refuse_unknown
 from simkit.base.fingerprints import users_modules
 from simkit.base.source_files import digest_of, is_users_file, package_location
-
-T = TypeVar("T")
 
 # The packages that were imported here, and the hashes of their files.
 _imported: dict[str, str] = {}
@@ -33,7 +31,7 @@ def load_object(reference: Any, folder: Path | None = None) -> Any:
     return found
 
 
-def find_object(
+def find_object[T](
     reference: object, what: str, built_in: Mapping[str, T], kind: Any, folder: Path | None = None
 ) -> T:
     """One that is built in, by its name; the user's, as `module:object`; or the object itself."""

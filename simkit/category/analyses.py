@@ -190,11 +190,11 @@ class Analyze(Early, Reported[AnalyzeSettings, Pipeline]):
         skipped = {label: json.loads(tree.attrs["skipped"]) for label, tree in each.items()}
         return {"skipped": skipped if in_batch else skipped[""]}
 
-    def describe(self, page: "Page", tree: xr.DataTree) -> None:
+    def describe(self, page: Page, tree: xr.DataTree) -> None:
         from simkit.category.report import describe  # only a report waits for matplotlib
 
         describe(page, tree)
 
-    def describe_batch(self, page: "Page", result: xr.DataTree, first: xr.DataTree) -> None:
+    def describe_batch(self, page: Page, result: xr.DataTree, first: xr.DataTree) -> None:
         page.text("This page shows the first replication; the tables hold all of them.")
         self.describe(page, first)

@@ -82,7 +82,7 @@ class Benchmark(ScoredKind):
             f"{ranking('fresh_balanced_accuracy')}."
         )
 
-        def describe(page: "Page") -> None:
+        def describe(page: Page) -> None:
             page.heading("Overview")
             page.table(
                 tables["summary"], "Each method's figures, averaged over coefficients or cuts."

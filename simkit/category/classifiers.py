@@ -29,7 +29,7 @@ FAST = {
 class Trained(NamedTuple):
     scores: Callable[[Features], np.ndarray]  # which are above 0 for a learner
     importance: Any = None
-    model: "catboost.CatBoost | None" = None
+    model: catboost.CatBoost | None = None
 
     def predict(self, features: Features) -> np.ndarray:
         return self.scores(features) > 0
@@ -41,14 +41,14 @@ def train(name: str, features: Features, label: np.ndarray, preset: str, seed: i
     return {"logistic": _logistic, "threshold": _threshold}[name](features, label)
 
 
-def scores_of(model: "catboost.CatBoost | None", features: Features) -> np.ndarray:
+def scores_of(model: catboost.CatBoost | None, features: Features) -> np.ndarray:
     """Where people were all alike there is no model, and everyone is called a learner."""
     if model is None:
         return np.ones(len(features.scores))
     return np.asarray(model.predict(_pool(features), "RawFormulaVal", thread_count=1))
 
 
-def _pool(features: Features, label: np.ndarray | None = None) -> "catboost.Pool":
+def _pool(features: Features, label: np.ndarray | None = None) -> catboost.Pool:
     text = np.ascontiguousarray(features.groups) if features.groups.shape[1] else None
     data = catboost.FeaturesData(np.ascontiguousarray(features.numbers, np.float32), text)
     return catboost.Pool(data, label, thread_count=1)

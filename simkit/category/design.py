@@ -40,6 +40,12 @@ class Design(SessionDesign):
     def trials_each(self) -> int:
         return self.trials
 
+    def in_words(self) -> str:
+        return (
+            f"A session of this category-learning experiment has {self.trials:,} trials with "
+            f"feedback, on {self.categories} categories."
+        )
+
     def weights(self, people: int) -> dict[str, float]:
         usual = PUBLISHED_CELLS if people == self.usual_size else [1] * len(CELLS)
         return self.cells or dict(zip(CELLS, usual, strict=True))

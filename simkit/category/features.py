@@ -15,10 +15,10 @@ class Features(NamedTuple):
     scores: np.ndarray  # (person, block, coefficient)
     groups: np.ndarray  # (person, factor), as text
 
-    def of(self, people: np.ndarray) -> "Features":
+    def of(self, people: np.ndarray) -> Features:
         return Features(self.scores[people], self.groups[people])
 
-    def up_to(self, blocks: int) -> "Features":
+    def up_to(self, blocks: int) -> Features:
         return Features(self.scores[:, :blocks], self.groups)
 
     @property

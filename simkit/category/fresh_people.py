@@ -1,7 +1,5 @@
 """How well a replication's classifiers really do: on people whom they have not seen."""
 
-from typing import TypeAlias
-
 import numpy as np
 import xarray as xr
 
@@ -15,7 +13,7 @@ from simkit.study.job import Job
 
 FRESH_PEOPLE = 2000
 
-CategoryJob: TypeAlias = Job[CategorySimulator, CategoryAnalysis]
+type CategoryJob = Job[CategorySimulator, CategoryAnalysis]
 
 
 def fresh_pipeline(job: CategoryJob, number: int) -> Pipeline:

@@ -1,7 +1,7 @@
 """`fit` and `compare`, with what category trials add to any hierarchical model."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,6 @@ from simkit.category.model_settings import (
 from simkit.category.performance import falls_short
 from simkit.category.prediction import from_fit
 from simkit.category.reading.dataset import categories_of, scored
-from simkit.experiment.analysis import Result
 from simkit.experiment.simulator import Simulator
 from simkit.hierarchy.analysis import Modelling
 from simkit.hierarchy.comparing import Comparing, Comparison
@@ -34,10 +33,10 @@ from simkit.hierarchy.simulator import PopulationSimulator
 if TYPE_CHECKING:
     from simkit.report.page import Page
 
-AnyModelSettings = TypeVar("AnyModelSettings", bound=ModelSettings)
 
-
-class CategoryModelling(Modelling[AnyModelSettings, Result]):
+class CategoryModelling[AnyModelSettings: ModelSettings, Result](
+    Modelling[AnyModelSettings, Result]
+):
     task = CategoryTask()
     also_stored = ("target", "response", "choices", "accuracy_on_all")
 
@@ -131,7 +130,7 @@ class CategoryFitting(CategoryModelling[FitSettings, Fit], Fitting[FitSettings])
     def findings(self, rows: Mapping[str, Mapping[str, float]]) -> list[str]:
         return wording.findings(rows)
 
-    def describe_detail(self, page: "Page", tree: xr.DataTree) -> None:
+    def describe_detail(self, page: Page, tree: xr.DataTree) -> None:
         from simkit.category.fitting.report import describe_fit  # only it waits for matplotlib
 
         describe_fit(page, tree)

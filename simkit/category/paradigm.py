@@ -71,17 +71,17 @@ class Category(HierarchicalParadigm):
         return Truth
 
     @property
-    def templates(self) -> "Traversable":
+    def templates(self) -> Traversable:
         return files("simkit.category") / "templates"
 
     @property
-    def datasets(self) -> Mapping[str, "PublicData"]:
+    def datasets(self) -> Mapping[str, PublicData]:
         from simkit.category.public_data import DATASETS
 
         return DATASETS
 
     @property
-    def analyses(self) -> Mapping[str, type["Analysis[Any, Any]"]]:
+    def analyses(self) -> Mapping[str, type[Analysis[Any, Any]]]:
         from simkit.category.analyses import Analyze, Early, People
         from simkit.category.model_analyses import CategoryComparing, CategoryFitting
 
@@ -94,7 +94,7 @@ class Category(HierarchicalParadigm):
         }
 
     @property
-    def predictor(self) -> "Predictor":
+    def predictor(self) -> Predictor:
         from simkit.category.prediction.predictor import CategoryPredictor
 
         return CategoryPredictor()
@@ -105,9 +105,7 @@ class Category(HierarchicalParadigm):
 
         return WORLDS
 
-    def analysis_for(
-        self, command: str, settings: Any, trials: "xr.Dataset"
-    ) -> "Analysis[Any, Any]":
+    def analysis_for(self, command: str, settings: Any, trials: xr.Dataset) -> Analysis[Any, Any]:
         from simkit.category.reading.dataset import categories_of
 
         if isinstance(settings, ModelSettings) and not settings.categories:
@@ -115,18 +113,18 @@ class Category(HierarchicalParadigm):
         return super().analysis_for(command, settings, trials)
 
     @property
-    def rules(self) -> Sequence[type["Rule"]]:
+    def rules(self) -> Sequence[type[Rule]]:
         from simkit.category.rules import RULES
 
         return [*RULES, *super().rules]
 
     @property
-    def kinds(self) -> Sequence[type["Kind"]]:
+    def kinds(self) -> Sequence[type[Kind]]:
         from simkit.category.benchmark import Benchmark
 
         return [Benchmark, *super().kinds]
 
-    def simulator(self, design: Design, truth: "Truth") -> "Simulator":
+    def simulator(self, design: Design, truth: Truth) -> Simulator:
         from simkit.category.fitting.simulator import simulator_of
         from simkit.category.simulator import CategorySimulator
         from simkit.category.truth import stated_world
@@ -142,20 +140,20 @@ class Category(HierarchicalParadigm):
         return CategorySimulator(design, world)
 
     def read(
-        self, source: "Source", reading: CategoryReading, settings: Any, by: str | None
-    ) -> dict[str, "xr.Dataset"]:
+        self, source: Source, reading: CategoryReading, settings: Any, by: str | None
+    ) -> dict[str, xr.Dataset]:
         from simkit.category.reading.table import read, read_episodes
 
         if isinstance(settings, ModelSettings):
             return read_episodes(source, reading, settings.roles, by)
         return {"": read(source, reading, settings.groups)}
 
-    def to_table(self, trials: "xr.Dataset") -> "pd.DataFrame":
+    def to_table(self, trials: xr.Dataset) -> pd.DataFrame:
         from simkit.category.reading.dataset import to_table
 
         return to_table(trials)
 
-    def what_was_read(self, trials: "xr.Dataset") -> list[str]:
+    def what_was_read(self, trials: xr.Dataset) -> list[str]:
         from simkit.category.wording import what_was_read
 
         return what_was_read(trials)
@@ -167,7 +165,7 @@ class Category(HierarchicalParadigm):
             return super().truths_of(truth)
         return OWN_SETTINGS[Truth(learners=truth["learners"]).learners]
 
-    def check_grid(self, cells: Sequence["Cell"], kind: "Kind") -> None:
+    def check_grid(self, cells: Sequence[Cell], kind: Kind) -> None:
         lengths = {str(cell.design.get("trials")) for cell in cells}
         fitting = {rule.name for rule in super().rules}
         has_fits = kind.analysis in ("fit", "compare") or cells[0].decision.get("rule") in fitting

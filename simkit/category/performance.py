@@ -22,7 +22,7 @@ class Tally(NamedTuple):
         """Missing, not 0, where no trial counts."""
         return self.right / np.where(self.counted > 0, self.counted, np.nan)
 
-    def only(self, kept: np.ndarray) -> "Tally":
+    def only(self, kept: np.ndarray) -> Tally:
         return Tally(self.right * kept[..., None], self.counted * kept[..., None])
 
 

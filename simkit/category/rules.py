@@ -25,6 +25,7 @@ from simkit.tables.table import levels
 
 class GroupRule(Rule):
     analysis = "people"
+    bar_setting = "alpha"
     contrast: Contrast
     factor: Literal["group", "button", "configuration"] | None = None  # by default, the contrast's
     alpha: Level = 0.05
@@ -84,7 +85,7 @@ class MannWhitney(GroupRule):
     coefficient: Coefficient | None = None  # by default, the analysis's
     period: Period | None = None
 
-    def completed(self, job: CategoryJob) -> "MannWhitney":
+    def completed(self, job: CategoryJob) -> MannWhitney:
         return self.replace(
             coefficient=self.coefficient or job.analysis.settings.coefficient,
             period=self.period or job.analysis.settings.period,
@@ -103,7 +104,7 @@ class MannWhitney(GroupRule):
         shares = records.high_share.isel(
             period=PERIODS.index(self.period), coefficient=COEFFICIENTS.index(self.coefficient)
         )
-        return self.tested(map(test, shares.values, self.labels(job, records)))
+        return self.tested(map(test, shares.values, self.labels(job, records), strict=True))
 
     def describe(self) -> str:
         first, second = self.contrast
@@ -126,7 +127,9 @@ class LearnerRate(GroupRule):
             counts = [[x.sum(), len(x) - x.sum()] for x in (a, b)]
             return a.mean() - b.mean(), stats.fisher_exact(counts).pvalue
 
-        return self.tested(map(test, records.learner.values, self.labels(job, records)))
+        return self.tested(
+            map(test, records.learner.values, self.labels(job, records), strict=True)
+        )
 
     def describe(self) -> str:
         return (
@@ -161,7 +164,7 @@ class EarlyDetection(Rule):
                 "trials."
             )
 
-    def completed(self, job: CategoryJob) -> "EarlyDetection":
+    def completed(self, job: CategoryJob) -> EarlyDetection:
         return self.replace(
             criterion=job.analysis.settings.criterion if self.criterion is None else self.criterion,
             classifier=self.classifier or job.analysis.settings.classifiers[0],

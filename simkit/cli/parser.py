@@ -135,6 +135,17 @@ def _add_run(commands: Any, known: dict[str, Paradigm]) -> None:
         "--fresh", action="store_true", help="discard the replications kept from earlier runs"
     )
     run.add_argument(
+        "--verify",
+        action="store_true",
+        help="check a plan by a full run of plain fits at its answer; stop no other fit early",
+    )
+    run.add_argument(
+        "--time-budget",
+        type=float,
+        metavar="SECONDS",
+        help="give the best answer that this time allows; a later run refines it",
+    )
+    run.add_argument(
         "--replay", type=int, metavar="N", help="repeat one replication and export its trials"
     )
     run.add_argument(

@@ -2,19 +2,17 @@
 
 import math
 from functools import partial, reduce
-from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-T = TypeVar("T")
 FOLDS = 5  # rows that are combined before anything slower is done with them
 MAX_UNROLLED_ROWS = 30
 
 
-def computed_once(tree: T) -> T:
+def computed_once[T](tree: T) -> T:
     """The same values, worked out once and stored.
 
     On a CPU, XLA repeats cheap arithmetic inside every loop that uses its result, even across a

@@ -6,14 +6,13 @@ are stacked on a dataset axis, and a fit that finishes hands its place to the ne
 
 import math
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from simkit.compute import compiling
 
-T = TypeVar("T")
 NARROW = 16  # places, for the last few fits of a batch, which may run ten times as long as the rest
 
 
@@ -23,7 +22,7 @@ class Call(NamedTuple):
     arguments: tuple[Any, ...]
 
 
-Steps = Generator[Call, Any, T]
+type Steps[T] = Generator[Call, Any, T]
 
 
 def default_width() -> int:
@@ -36,7 +35,7 @@ def width_for(fits: int) -> int:
     return min(default_width(), 4 ** math.ceil(math.log(max(fits, 1), 4)))
 
 
-def drive(fits: Iterable[Steps[T]], width: int) -> Iterator[tuple[int, T]]:
+def drive[T](fits: Iterable[Steps[T]], width: int) -> Iterator[tuple[int, T]]:
     """Yield each fit's number and result as it finishes."""
     waiting = enumerate(fits)
     active: dict[int, tuple[Steps[T], Call]] = {}

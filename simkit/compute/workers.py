@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, wait
-from typing import Any, TypeVar
+from typing import Any
 
 import loky
 from rich.console import Console
@@ -16,9 +16,6 @@ from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn
 from simkit.base.errors import InputError, WorkerLost
 from simkit.compute import clock, shipping
 from simkit.compute.compiling import on_cpu
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 WORKER_ENVIRONMENT = {
     # Each worker keeps to one core. XLA sizes its thread pool from NPROC.
@@ -38,7 +35,7 @@ def count_workers(workers: int | None) -> int:
     return workers or (loky.cpu_count() if on_cpu() else 1)
 
 
-def run_tasks(
+def run_tasks[Task, Result](
     function: Callable[[Task], Result],
     tasks: Sequence[Task],
     *,
@@ -47,7 +44,7 @@ def run_tasks(
     workers: int | None = None,
     client: Any = None,
     progress: bool = True,
-) -> Generator[tuple[Task, Result], None, None]:
+) -> Generator[tuple[Task, Result]]:
     """Yield each task with its result, in the order in which they finish."""
     if client is not None:
         finished = _on_cluster(function, tasks, client)
@@ -79,7 +76,7 @@ def run_tasks(
                 console.print(f"{label}: {done}/{total}" + (f", {left:.0f} s left" if left else ""))
 
 
-def map_in_batches(
+def map_in_batches[Task, Result](
     function: Callable[[Sequence[Task]], list[Result]],
     items: Sequence[Task],
     *,
@@ -102,7 +99,7 @@ def map_in_batches(
     return [result for start in sorted(by_start) for result in by_start[start]]
 
 
-def _on_processes(
+def _on_processes[Task, Result](
     function: Callable[[Task], Result], tasks: Sequence[Task], workers: int
 ) -> Iterator[tuple[Task, Result]]:
     # loky starts fresh interpreters: forking after JAX has started can deadlock.
@@ -118,7 +115,7 @@ def _on_processes(
         raise
 
 
-def _on_cluster(
+def _on_cluster[Task, Result](
     function: Callable[[Task], Result], tasks: Sequence[Task], client: Any
 ) -> Iterator[tuple[Task, Result]]:
     from distributed import KilledWorker
@@ -137,11 +134,11 @@ def _on_cluster(
     queued = 256 + 4 * sum(client.nthreads().values())
     try:
         yield from _spread(client.get_executor(pure=False), function, tasks, queued, say_why_idle)
-    except (KilledWorker, CancelledError):
+    except KilledWorker, CancelledError:
         raise WorkerLost("Give each worker 4 GB, and see the cluster's logs.") from None
 
 
-def _spread(
+def _spread[Task, Result](
     executor: Executor,
     function: Callable[[Task], Result],
     tasks: Sequence[Task],

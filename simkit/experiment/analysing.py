@@ -36,7 +36,7 @@ class Analysed:
         return {name: join_tables(self.each, name, self.column) for name in present}
 
     def describe(
-        self, page: "Page", what_was_read: Callable[[xr.Dataset], list[str]], line: str
+        self, page: Page, what_was_read: Callable[[xr.Dataset], list[str]], line: str
     ) -> None:
         """`line` is the command that repeats the analysis."""
         trees = list(self.each.values())

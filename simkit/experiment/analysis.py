@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,8 @@ from simkit.results.display import table
 if TYPE_CHECKING:
     from simkit.report.page import Page
 
-S = TypeVar("S", bound=Settings)
-Result = TypeVar("Result")
-Before = TypeVar("Before")
 
-Outcome: TypeAlias = Result | TooLittleData  # unlucky data fail alone, and spare their batch
+type Outcome[Result] = Result | TooLittleData  # unlucky data fail alone, and spare their batch
 
 
 class Experiment(NamedTuple):
@@ -35,7 +32,7 @@ class Experiment(NamedTuple):
         return stream(seed, self.replication, purpose, self.level)
 
 
-class Analysis(ABC, Generic[S, Result]):
+class Analysis[S: Settings, Result](ABC):
     """It is made from its settings, which it checks."""
 
     settings_kind: ClassVar[type[Settings]]
@@ -43,6 +40,8 @@ class Analysis(ABC, Generic[S, Result]):
     wording_only: ClassVar[tuple[str, ...]] = ()
     # Figures of a record that a study averages, each with a sentence for the answer of a plan.
     side_figures: ClassVar[Mapping[str, str]] = {"excluded": ""}
+
+    brief: Any = None  # how early it is stopped, if it is one of `hurried`
 
     def __init__(self, settings: S) -> None:
         self.given = settings  # which may have the names of a user's code
@@ -52,6 +51,10 @@ class Analysis(ABC, Generic[S, Result]):
     def batch_sizes(self) -> tuple[int, int]:
         """The fewest and the most experiments worth analysing together."""
         return 25, 200
+
+    def hurried(self) -> list[Self]:
+        """Itself when stopped early, the quickest first. Such records have `stopped_early`."""
+        return []
 
     @abstractmethod
     def run(self, experiments: Sequence[Experiment], seed: int) -> list[Outcome[Result]]: ...
@@ -74,6 +77,11 @@ class Analysis(ABC, Generic[S, Result]):
     def reached(self, status: pd.DataFrame) -> list[str]:
         """Paragraphs that say how it went, from a row with `converged` for each run."""
         return []
+
+    @property
+    def spoken_names(self) -> dict[str, str]:
+        """The words for its quantities."""
+        return {}
 
     def notices(self) -> list[str]:
         """Sentences that any answer must carry."""
@@ -104,7 +112,7 @@ class Analysis(ABC, Generic[S, Result]):
         return []
 
 
-class Reported(Analysis[S, Result]):
+class Reported[S: Settings, Result](Analysis[S, Result]):
     """An analysis that is a command too: its results become tables, an answer and a report."""
 
     @abstractmethod
@@ -125,10 +133,10 @@ class Reported(Analysis[S, Result]):
         return {}
 
     @abstractmethod
-    def describe(self, page: "Page", tree: xr.DataTree) -> None:
+    def describe(self, page: Page, tree: xr.DataTree) -> None:
         """Add the sections about one set of trials."""
 
-    def describe_batch(self, page: "Page", result: xr.DataTree, first: xr.DataTree) -> None:
+    def describe_batch(self, page: Page, result: xr.DataTree, first: xr.DataTree) -> None:
         page.heading("Results")
         caption = "Every replication. A recovery study scores them."
         page.table(table(result, self.main_table(first)), caption)
@@ -138,7 +146,7 @@ class Reported(Analysis[S, Result]):
         """Paragraphs that say what was done, and how it went."""
 
 
-def on_each(
+def on_each[Before, Result](
     step: Callable[[Before], Result], outcomes: Iterable[Outcome[Before]]
 ) -> list[Outcome[Result]]:
     """Take each one step further. One that has failed, or fails now, stands as its error."""
@@ -154,7 +162,7 @@ def on_each(
     return list(map(attempted, outcomes))
 
 
-def on_all(
+def on_all[Before, Result](
     step: Callable[[list[Before]], Iterable[Outcome[Result]]], outcomes: Sequence[Outcome[Before]]
 ) -> list[Outcome[Result]]:
     """The same for a step that takes them all at once."""

@@ -37,6 +37,9 @@ class BaseDesign(Settings):
     def trials_each(self) -> int:
         """Of one session."""
 
+    def in_words(self) -> str:
+        return f"A session has {self.trials_each:,} trials."
+
     def whole(self) -> Self:
         """With equal groups, and nothing lost."""
         return self.replace(allocation={}, missing=0, dropout=0)

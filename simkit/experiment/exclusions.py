@@ -1,7 +1,5 @@
 """A user's own rule for leaving people out."""
 
-from typing import TypeVar
-
 import numpy as np
 import xarray as xr
 
@@ -10,10 +8,8 @@ from simkit.base.settings import Settings
 from simkit.base.user_code import load_function, reporting
 from simkit.experiment.episodes import unit_of
 
-Rules = TypeVar("Rules", bound=Settings)
 
-
-def with_loaded_rule(settings: Rules) -> Rules:
+def with_loaded_rule[Rules: Settings](settings: Rules) -> Rules:
     """Load the rule in this process: a worker may not have its file, or have an older one."""
     rule = dict(settings)["exclude"]
     return settings if rule is None else settings.replace(exclude=load_function(rule, "exclude"))

@@ -19,5 +19,5 @@ class Predictor(ABC):
         """A node for each table; and the attributes `answer`, `notes` and `main_table`."""
 
     @abstractmethod
-    def describe(self, page: "Page", result: xr.DataTree) -> list[str]:
+    def describe(self, page: Page, result: xr.DataTree) -> list[str]:
         """Add the sections of the report, and return the paragraphs of its methods."""

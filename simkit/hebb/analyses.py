@@ -1,14 +1,13 @@
 """`fit` and `compare`, with what Hebb experiments add to any hierarchical model."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from simkit.base.errors import InputError
-from simkit.experiment.analysis import Result
 from simkit.experiment.episodes import layout_of
 from simkit.experiment.simulator import Simulator
 from simkit.hebb import checks, methods, wording
@@ -28,10 +27,10 @@ from simkit.results.stacking import as_dataset
 if TYPE_CHECKING:
     from simkit.report.page import Page
 
-AnyModelSettings = TypeVar("AnyModelSettings", bound=ModelSettings)
 
-
-class HebbModelling(HebbSelecting[AnyModelSettings, Result], Modelling[AnyModelSettings, Result]):
+class HebbModelling[AnyModelSettings: ModelSettings, Result](
+    HebbSelecting[AnyModelSettings, Result], Modelling[AnyModelSettings, Result]
+):
     task = TASK
 
     def __init__(self, settings: AnyModelSettings) -> None:
@@ -145,7 +144,7 @@ class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
     def findings(self, rows: Mapping[str, Mapping[str, float]]) -> list[str]:
         return wording.findings(rows)
 
-    def describe_detail(self, page: "Page", tree: xr.DataTree) -> None:
+    def describe_detail(self, page: Page, tree: xr.DataTree) -> None:
         from simkit.hebb.report import describe_fit  # only a report waits for matplotlib
 
         describe_fit(page, tree)

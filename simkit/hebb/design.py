@@ -10,6 +10,7 @@ from simkit.experiment.layout import WITHIN, Layout
 from simkit.hebb.reading.options import MAX_CYCLES, MAX_FILLERS, MAX_ITEMS
 from simkit.hebb.settings import Chance
 from simkit.hierarchy.design import SessionDesign
+from simkit.report.text import count, listed
 
 OF_SESSION = ("cycles", "fillers", "items")
 
@@ -32,7 +33,19 @@ class Design(SessionDesign):
     def trials_each(self) -> int:
         return self.cycles * (self.fillers + 1)
 
-    def by_cell(self, layout: Layout) -> list["Design"]:
+    def in_words(self) -> str:
+        own = [
+            f" In {name}, it has {listed(f'{x} {what}' for what, x in sizes.items())}."
+            for name, sizes in self.conditions.items()
+            if sizes
+        ]
+        return (
+            f"A session of this Hebb repetition experiment has {self.cycles} cycles. Each holds "
+            f"the repeated list and {count(self.fillers, 'filler list')}, of "
+            f"{count(self.items, 'item')}."
+        ) + "".join(own)
+
+    def by_cell(self, layout: Layout) -> list[Design]:
         """As it is in each cell's condition."""
         labels = layout.labels_by(WITHIN)
         names = [

@@ -58,36 +58,36 @@ class Hebb(HierarchicalParadigm):
         return WORLDS
 
     @property
-    def templates(self) -> "Traversable":
+    def templates(self) -> Traversable:
         return files("simkit.hebb") / "templates"
 
     @property
-    def datasets(self) -> Mapping[str, "PublicData"]:
+    def datasets(self) -> Mapping[str, PublicData]:
         from simkit.hebb.public_data import DATASETS
 
         return DATASETS
 
     @property
-    def analyses(self) -> Mapping[str, type["Analysis[Any, Any]"]]:
+    def analyses(self) -> Mapping[str, type[Analysis[Any, Any]]]:
         from simkit.hebb.analyses import HebbComparing, HebbFitting
         from simkit.hebb.slopes import SlopesAnalysis
 
         return {"fit": HebbFitting, "compare": HebbComparing, "slopes": SlopesAnalysis}
 
     @property
-    def rules(self) -> Sequence[type["Rule"]]:
+    def rules(self) -> Sequence[type[Rule]]:
         from simkit.hebb.rules import Slopes
 
         return [*super().rules, Slopes]
 
-    def simulator(self, design: Design, truth: "Truth") -> "Simulator":
+    def simulator(self, design: Design, truth: Truth) -> Simulator:
         from simkit.hebb.simulator import simulator_of
 
         return simulator_of(design, truth)
 
     def read(
-        self, source: "Source", reading: HebbReading, settings: Selection, by: str | None
-    ) -> dict[str, "xr.Dataset"]:
+        self, source: Source, reading: HebbReading, settings: Selection, by: str | None
+    ) -> dict[str, xr.Dataset]:
         from simkit.hebb.reading.awareness import Awareness
         from simkit.hebb.reading.table import read
 
@@ -96,17 +96,17 @@ class Hebb(HierarchicalParadigm):
             awareness = Awareness(settings.awareness, is_cycle=settings.awareness_is == "cycle")
         return read(source, reading, settings.roles, awareness, by)
 
-    def to_table(self, trials: "xr.Dataset") -> "pd.DataFrame":
+    def to_table(self, trials: xr.Dataset) -> pd.DataFrame:
         from simkit.hebb.reading.dataset import to_table
 
         return to_table(trials)
 
-    def what_was_read(self, trials: "xr.Dataset") -> list[str]:
+    def what_was_read(self, trials: xr.Dataset) -> list[str]:
         from simkit.hebb.wording import what_was_read
 
         return what_was_read(trials)
 
-    def check_grid(self, cells: Sequence["Cell"], kind: "Kind") -> None:
+    def check_grid(self, cells: Sequence[Cell], kind: Kind) -> None:
         lengths = {
             str([x for k, x in flattened(cell.design).items() if k.endswith("cycles")])
             for cell in cells

@@ -1,7 +1,6 @@
 """The decision rule that only Hebb experiments have."""
 
 import dataclasses
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from simkit.study.rules.cells import CellRule
 TRUE_SLOPE_PEOPLE = 4000
 NO_SPREAD = 1e-9  # slopes that differ by less differ by rounding alone
 
-SlopesJob: TypeAlias = Job[HebbSimulator, SlopesAnalysis]
+type SlopesJob = Job[HebbSimulator, SlopesAnalysis]
 
 
 class Slopes(CellRule):
@@ -28,6 +27,7 @@ class Slopes(CellRule):
 
     name = analysis = "slopes"
     why_undecided = "Everyone has the same slope, so there is no t test."
+    bar_setting = "alpha"
     alpha: Level = 0.05
 
     def check(self, job: SlopesJob) -> None:

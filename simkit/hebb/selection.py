@@ -1,12 +1,12 @@
 """Exclusion rules and the sham control, alike for real and simulated trials."""
 
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import xarray as xr
 
 from simkit.base.errors import InputError
-from simkit.experiment.analysis import Experiment, Result
+from simkit.experiment.analysis import Experiment
 from simkit.experiment.episodes import episodes_of, layout_of
 from simkit.experiment.layout import LIST
 from simkit.experiment.simulator import Simulator
@@ -16,10 +16,8 @@ from simkit.hierarchy.estimation import Selected
 
 SHAM = "A sham analysis has a filler in the repeated list's place, so any learning is false."
 
-AnySelection = TypeVar("AnySelection", bound=Selection)
 
-
-class HebbSelecting(Selecting[AnySelection, Result]):
+class HebbSelecting[AnySelection: Selection, Result](Selecting[AnySelection, Result]):
     def excluded(self, trials: xr.Dataset) -> np.ndarray:
         rules = self.settings
         accuracy = filler_accuracy(trials)

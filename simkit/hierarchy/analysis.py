@@ -1,7 +1,7 @@
 """What a fit and a comparison have in common, whatever the paradigm."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from simkit.base.errors import InputError, TooLittleData, refuse_unknown
 from simkit.base.settings import plain
 from simkit.base.user_code import name_of
 from simkit.compute.batching import default_width
-from simkit.experiment.analysis import Analysis, Experiment, Reported, Result
+from simkit.experiment.analysis import Analysis, Experiment, Reported
 from simkit.experiment.confounds import check_layout
 from simkit.experiment.episodes import episodes_of, layout_of, predictors_of, unit_of
 from simkit.experiment.exclusions import excluded_by, with_loaded_rule
@@ -37,12 +37,10 @@ if TYPE_CHECKING:
     from simkit.report.page import Page
 
 MOST_ON_A_CORE = 8  # fits, between two chances to keep finished work
-
-Selection = TypeVar("Selection", bound=BaseSelection)
-Sampling = TypeVar("Sampling", bound=SamplingSettings)
+FEWEST_IF_BRIEF = 5  # or storing their records would take a third as long as the fits
 
 
-class Selecting(Analysis[Selection, Result]):
+class Selecting[Selection: BaseSelection, Result](Analysis[Selection, Result]):
     """An analysis of people who may be in groups, and may be excluded."""
 
     wording_only: ClassVar[tuple[str, ...]] = ("group",)
@@ -98,7 +96,9 @@ class Selecting(Analysis[Selection, Result]):
         return []
 
 
-class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
+class Modelling[Sampling: SamplingSettings, Result](
+    Selecting[Sampling, Result], Reported[Sampling, Result]
+):
     """An analysis that fits the models of a task."""
 
     task: Task
@@ -113,8 +113,13 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
         return self.settings.fitted_models
 
     @property
+    def spoken_names(self) -> dict[str, str]:
+        return {name: spoken.words for name, spoken in self.task.spoken.items()}
+
+    @property
     def batch_sizes(self) -> tuple[int, int]:
-        return default_width(), max(default_width(), MOST_ON_A_CORE)
+        fewest = max(default_width(), FEWEST_IF_BRIEF if self.brief else 1)
+        return fewest, max(fewest, MOST_ON_A_CORE)
 
     def excluded(self, trials: xr.Dataset) -> np.ndarray:
         out = super().excluded(trials)
@@ -202,7 +207,7 @@ class Modelling(Selecting[Sampling, Result], Reported[Sampling, Result]):
         assert self.task.referee
         return methods.of_verdict(*(one.name for one in self.task.referee))
 
-    def describe_verdict(self, page: "Page", tree: xr.DataTree) -> None:
+    def describe_verdict(self, page: Page, tree: xr.DataTree) -> None:
         if "learning" in tree.children:
             report.learning(page, tree, self.verdict_method(settings_of(tree)))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import xarray as xr
 
@@ -19,10 +19,8 @@ from simkit.hierarchy.settings import BaseCompareSettings
 if TYPE_CHECKING:
     from simkit.report.page import Page
 
-CompareSettingsT = TypeVar("CompareSettingsT", bound=BaseCompareSettings)
 
-
-class Comparing(Modelling[CompareSettingsT, Comparison]):
+class Comparing[CompareSettingsT: BaseCompareSettings](Modelling[CompareSettingsT, Comparison]):
     """A paradigm's subclass names its `task`."""
 
     settings_kind: ClassVar[type[Settings]] = BaseCompareSettings
@@ -83,6 +81,6 @@ class Comparing(Modelling[CompareSettingsT, Comparison]):
     def answer(self, tree: xr.DataTree) -> str:
         return wording.compared(tree)
 
-    def describe(self, page: "Page", tree: xr.DataTree) -> None:
+    def describe(self, page: Page, tree: xr.DataTree) -> None:
         self.describe_verdict(page, tree)
         report.comparison(page, tree)

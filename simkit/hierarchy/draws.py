@@ -9,13 +9,13 @@ from simkit.experiment.contrasts import contrasts_of
 from simkit.experiment.episodes import unit_of
 from simkit.hierarchy.differences import BayesFactors
 from simkit.hierarchy.estimation import Fit
-from simkit.inference.chains import CHAINS
+from simkit.inference.chains import by_chain
 
 
 def posterior_draws(fit: Fit, *, every_draw: bool) -> xr.Dataset:
     """Fits that are to be joined keep the same number of evenly spaced draws."""
     draws = (
-        fit.population if every_draw else {k: _by_chain(x) for k, x in fit.kept_population.items()}
+        fit.population if every_draw else {k: by_chain(x) for k, x in fit.kept_population.items()}
     )
     posterior = xr.Dataset(
         {
@@ -41,12 +41,8 @@ def participant_draws(fit: Fit) -> xr.Dataset:
     }
     unit = unit_of(fit.trials)
     dims = ("chain", "draw", unit)
-    variables = {name: (dims, _by_chain(x)) for name, x in (draws | {"member": fit.member}).items()}
+    variables = {name: (dims, by_chain(x)) for name, x in (draws | {"member": fit.member}).items()}
     return xr.Dataset(variables, {unit: fit.trials[unit].values})
-
-
-def _by_chain(kept: np.ndarray) -> np.ndarray:
-    return kept.reshape(-1, CHAINS, kept.shape[-1]).swapaxes(0, 1)
 
 
 def record_of(fit: Fit) -> xr.Dataset:

@@ -22,7 +22,7 @@ from simkit.hierarchy.settings import SamplingSettings
 from simkit.hierarchy.structure import Structure
 from simkit.hierarchy.task import Task
 from simkit.inference.sampled_model import Position, Problem, SampledModel
-from simkit.inference.sampling import Posterior, Request, sample
+from simkit.inference.sampling import Brief, Posterior, Request, sample
 
 
 class Selected(NamedTuple):
@@ -103,7 +103,11 @@ class Fit(Setup):
 
 
 def estimate(
-    task: Task, model: Model, settings: SamplingSettings, selected: Sequence[Selected]
+    task: Task,
+    model: Model,
+    settings: SamplingSettings,
+    selected: Sequence[Selected],
+    brief: Brief | None = None,
 ) -> list[Outcome[Fit]]:
     setups = [_setup(task, model, settings, one) for one in selected]
     posteriors = sample(
@@ -111,6 +115,7 @@ def estimate(
         sampler=settings.sampler,
         max_draws=settings.max_draws,
         min_ess=settings.min_ess,
+        brief=brief,
     )
     return [
         found if isinstance(found, TooLittleData) else Fit(**vars(setup), posterior=found)

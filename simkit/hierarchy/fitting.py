@@ -1,8 +1,9 @@
 """The analysis that fits one model."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ from simkit.hierarchy.sensitivity import sensitivity_table
 from simkit.hierarchy.settings import BaseFitSettings
 from simkit.hierarchy.simulator import PopulationSimulator
 from simkit.hierarchy.task import Spoken
+from simkit.inference.sampling import BRIEF
 from simkit.results.display import table
 from simkit.results.stacking import as_dataset
 
@@ -38,10 +40,8 @@ if TYPE_CHECKING:
 
 MAX_SENTENCES = 8  # on differences, in the answer
 
-FitSettingsT = TypeVar("FitSettingsT", bound=BaseFitSettings)
 
-
-class Fitting(Modelling[FitSettingsT, Fit]):
+class Fitting[FitSettingsT: BaseFitSettings](Modelling[FitSettingsT, Fit]):
     """A paradigm's subclass names its `task`, and adds what its own readers expect."""
 
     settings_kind: ClassVar[type[Settings]] = BaseFitSettings
@@ -67,12 +67,22 @@ class Fitting(Modelling[FitSettingsT, Fit]):
 
     def run(self, experiments: Sequence[Experiment], seed: int) -> list[Outcome[Fit]]:
         selected = on_each(partial(self.select, seed=seed), experiments)
-        return on_all(partial(estimate, self.task, self.model, self.settings), selected)
+        fitting = partial(estimate, self.task, self.model, self.settings, brief=self.brief)
+        return on_all(fitting, selected)
+
+    def hurried(self) -> list[Self]:
+        if self.settings.sampler != "blocked":
+            return []
+        found = [copy.copy(self) for _ in BRIEF]
+        for analysis, brief in zip(found, BRIEF, strict=True):
+            analysis.brief = brief
+        return found
 
     def record(self, result: Fit) -> xr.Dataset:
-        verdicts = self.verdicts(result, refit=False)
-        record = draws.record_of(result).assign(verdict.as_record(verdicts))
-        return record.assign(excluded=result.trials.attrs["excluded"])
+        record = draws.record_of(result).assign(excluded=result.trials.attrs["excluded"])
+        if self.brief:
+            return record.assign(stopped_early=True)
+        return record.assign(verdict.as_record(self.verdicts(result, refit=False)))
 
     def gives_verdict(self, trials: xr.Dataset) -> bool:
         return verdict.is_referee(self.task, self.model, self.settings, trials)
@@ -176,13 +186,13 @@ class Fitting(Modelling[FitSettingsT, Fit]):
         """Clauses on one group, from its rows of the population and of the natural units."""
         return []
 
-    def describe(self, page: "Page", tree: xr.DataTree) -> None:
+    def describe(self, page: Page, tree: xr.DataTree) -> None:
         self.describe_verdict(page, tree)
         report.population(page, tree, self.of_units)
         report.differences(page, tree, self.on_differences(tree), self.spoken)
         self.describe_detail(page, tree)
 
-    def describe_detail(self, page: "Page", tree: xr.DataTree) -> None:
+    def describe_detail(self, page: Page, tree: xr.DataTree) -> None:
         page.heading("Checks")
         report.priors(page, tree)
         page.heading("Each person")

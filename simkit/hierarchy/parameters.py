@@ -32,7 +32,7 @@ class Parameter:
     def support(self) -> str:
         return self.prior.support
 
-    def with_prior(self, numbers: Sequence[float]) -> "Parameter":
+    def with_prior(self, numbers: Sequence[float]) -> Parameter:
         if len(numbers) == len(self.prior.numbers):
             prior = type(self.prior)(*numbers)
             if prior.is_valid:

@@ -1,6 +1,6 @@
 """Match the columns that a study's analysis names, for real data, to what its truth simulates."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import xarray as xr
 
@@ -19,8 +19,6 @@ from simkit.experiment.layout import (
 )
 from simkit.hierarchy.settings import BaseSelection, SamplingSettings, each_of
 
-Selection = TypeVar("Selection", bound=BaseSelection)
-
 KEYS = {  # in [analysis], and in [truth]
     BETWEEN: ("group", "groups"),
     WITHIN: ("within", "conditions"),
@@ -28,7 +26,9 @@ KEYS = {  # in [analysis], and in [truth]
 }
 
 
-def planned(settings: Selection, layout: Layout, *, counterbalanced: bool) -> Selection:
+def planned[Selection: BaseSelection](
+    settings: Selection, layout: Layout, *, counterbalanced: bool
+) -> Selection:
     """With every factor and covariate of the truth, under its own name unless another is given."""
     found: dict[str, Any] = {}
     for role, (setting, table) in KEYS.items():

@@ -46,7 +46,7 @@ CHOICE = [
 ]
 
 
-def learning(page: "Page", tree: xr.DataTree, method: str) -> None:
+def learning(page: Page, tree: xr.DataTree, method: str) -> None:
     page.heading("Does anyone learn?")
     page.text(wording.on_learning(tree), method)
     if len(rows := table(tree, "learning")) > 1:
@@ -54,7 +54,7 @@ def learning(page: "Page", tree: xr.DataTree, method: str) -> None:
         page.table(rows, f"Bayes factors for learning, in logs. They stop at {LARGEST:,}.")
 
 
-def population(page: "Page", tree: xr.DataTree, of_units: str) -> None:
+def population(page: Page, tree: xr.DataTree, of_units: str) -> None:
     page.heading("The population")
     if wording.converged(tree):
         page.text(wording.on_convergence(tree))
@@ -76,7 +76,7 @@ def population(page: "Page", tree: xr.DataTree, of_units: str) -> None:
 
 
 def differences(
-    page: "Page", tree: xr.DataTree, sentences: list[str], spoken: Mapping[str, Spoken]
+    page: Page, tree: xr.DataTree, sentences: list[str], spoken: Mapping[str, Spoken]
 ) -> None:
     from simkit.hierarchy import plots  # only a report waits for matplotlib
 
@@ -101,7 +101,7 @@ def differences(
             page.table(rows[[*first, *rows.columns.difference(first, sort=False)]], caption)
 
 
-def priors(page: "Page", tree: xr.DataTree) -> None:
+def priors(page: Page, tree: xr.DataTree) -> None:
     rows = table(tree, "priors")
     page.table(
         rows,
@@ -119,7 +119,7 @@ def priors(page: "Page", tree: xr.DataTree) -> None:
         )
 
 
-def _sensitivity(page: "Page", tree: xr.DataTree) -> None:
+def _sensitivity(page: Page, tree: xr.DataTree) -> None:
     from simkit.hierarchy import plots  # only a report waits for matplotlib
 
     rows = table(tree, "sensitivity")
@@ -139,7 +139,7 @@ def _sensitivity(page: "Page", tree: xr.DataTree) -> None:
     )
 
 
-def comparison(page: "Page", tree: xr.DataTree) -> None:
+def comparison(page: Page, tree: xr.DataTree) -> None:
     from simkit.hierarchy import plots  # only a report waits for matplotlib
 
     models = table(tree, "comparison")

@@ -120,7 +120,7 @@ class PopulationSimulator(Simulator):
         populations, scores, truths, covariates = [], [], [], []
         for number in numbers:
             populations.append(world.population(seed, number))
-            people = self.people_of(populations[-1], partial(self._noise, seed, number))
+            people = self.people_of(populations[-1], partial(self.noise, seed, number))
             scores.append(self.scores(people, stream(seed, number, "trials")).astype(np.float32))
             if self.design.missed_sessions:
                 missed = people.noise("missed", "uniform", "session") < self.design.missed_sessions
@@ -170,7 +170,7 @@ class PopulationSimulator(Simulator):
             return ["Everyone has the same order, so its effect passes for one of the conditions."]
         return []
 
-    def _noise(
+    def noise(
         self, seed: int, number: int, purpose: str, kind: str, of: Unit = "person"
     ) -> np.ndarray:
         """The n-th person of a group is the same person whatever the design."""

@@ -27,7 +27,7 @@ class Task(ABC):
     default_model: ClassVar[str]
     model_kind: ClassVar[type[Model]] = Model
     # The quantities that sentences on differences speak of.
-    spoken: ClassVar[Mapping[str, "Spoken"]] = {}
+    spoken: ClassVar[Mapping[str, Spoken]] = {}
 
     @property
     @abstractmethod
@@ -70,7 +70,7 @@ class Task(ABC):
         """Arrays for the terms, padded by `padded_scores` and `padded_steps`."""
 
     @abstractmethod
-    def terms(self, model: Any, summed: "Summed") -> tuple[Term, ...]:
+    def terms(self, model: Any, summed: Summed) -> tuple[Term, ...]:
         """The parts of each person's log-likelihood. Those a move leaves alone are not redone."""
 
     def counted_once(self, trials: xr.Dataset) -> xr.Dataset:
@@ -81,7 +81,7 @@ class Task(ABC):
         """For a likelihood that takes its shape from the data."""
         raise InputError("This paradigm has no trials without learning to take score weights from.")
 
-    def anchor(self, model: Any, summed: "Summed") -> Anchor | None:
+    def anchor(self, model: Any, summed: Summed) -> Anchor | None:
         """A hint for the sampler."""
         return None
 

@@ -77,7 +77,7 @@ class World:
             table |= self._with_covariates(subject, table)
         return table
 
-    def like(self, factor: str, level: str) -> "World":
+    def like(self, factor: str, level: str) -> World:
         """With every level of a factor as this one is."""
         cells = self.layout.cells
         source = [cells.index(cell | {factor: level}) for cell in cells]
@@ -85,13 +85,13 @@ class World:
         values = tuple(self.values[index] for index in source)
         return dataclasses.replace(self, values=values, draws=draws or None)
 
-    def without_slope(self, subject: str, covariate: str) -> "World":
+    def without_slope(self, subject: str, covariate: str) -> World:
         if covariate not in self.layout.covariates:
             return self.with_values({f"{subject}_per_{covariate}": 0.0})
         own = self.correlations.get(subject, {}) | {covariate: 0.0}
         return dataclasses.replace(self, correlations=self.correlations | {subject: own})
 
-    def with_model(self, model: Model, dropping: Collection[str] = ()) -> "World":
+    def with_model(self, model: Model, dropping: Collection[str] = ()) -> World:
         """Keeping whatever that model has too."""
         known = {*Structure(model, self.layout).parameters(self.likelihood), *model.units}
         known -= set(dropping)
@@ -103,7 +103,7 @@ class World:
         draws = {name: x for name, x in (self.draws or {}).items() if name in known}
         return dataclasses.replace(self, model=model, values=values, draws=draws or None)
 
-    def with_values(self, new: Given) -> "World":
+    def with_values(self, new: Given) -> World:
         """In every cell. A new mean replaces the old one, in whichever unit either is given."""
         replaced = {parameter_of(self.model, name) for name in new}
         values = tuple(

@@ -73,6 +73,11 @@ def pooled(draws: Any) -> Any:
     return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), draws)
 
 
+def by_chain(pooled: np.ndarray) -> np.ndarray:
+    """Pooled draws as (chain, draw, ...)."""
+    return pooled.reshape(-1, CHAINS, *pooled.shape[1:]).swapaxes(0, 1)
+
+
 def thinned(draws: Any, index: Any) -> Any:
     return jax.tree.map(lambda x: x[index], draws)
 

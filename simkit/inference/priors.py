@@ -33,7 +33,7 @@ class Prior(ABC):
         """As scipy has it."""
 
     @abstractmethod
-    def widened(self, factor: float) -> "Prior":
+    def widened(self, factor: float) -> Prior:
         """About that many times as wide."""
 
     @abstractmethod
@@ -48,7 +48,7 @@ class Prior(ABC):
     # Any other is sampled as its quantile in its own prior, which is such a proportion.
 
     @property
-    def of_proportion(self) -> "Beta":
+    def of_proportion(self) -> Beta:
         return Beta(1, 1)
 
     @abstractmethod
@@ -139,7 +139,7 @@ class Beta(Prior):
         return np.sin(x) ** 2, np.where((x > 0) & (x < np.pi / 2), np.sin(2 * x), -1)
 
     @property
-    def of_proportion(self) -> "Beta":
+    def of_proportion(self) -> Beta:
         return self
 
     def from_logit(self, logit: Array) -> Array:

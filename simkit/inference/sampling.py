@@ -21,6 +21,16 @@ MARGIN, LEAST_GROWTH, MOST_GROWTH = 1.1, 1.25, 2.0  # of the chains, from one ch
 KEPT = 250  # draws of each chain for which people's effects are kept
 
 
+class Brief(NamedTuple):
+    """The length of a fit that is stopped early."""
+
+    windows: int  # of warm-up
+    segments: int
+
+
+BRIEF = (Brief(3, 3), Brief(4, 9), Brief(5, 27))
+
+
 class Posterior(NamedTuple):
     population: dict[str, np.ndarray]  # every draw, as (chain, draw, group or 1)
     kept: Position  # evenly spaced whole draws, the chains interleaved
@@ -44,11 +54,17 @@ def sample(
     sampler: str = "blocked",
     max_draws: int | None = None,
     min_ess: float = MIN_ESS,
+    brief: Brief | None = None,
 ) -> list[Posterior | TooLittleData]:
-    """Each fit stops at convergence or at `max_draws`. On an accelerator they run side by side."""
+    """Each fit stops at convergence or at `max_draws`. On an accelerator they run side by side.
+
+    A `brief` one stops long before, with a rough posterior that is of use to a search alone.
+    """
 
     def guarded(request: Request) -> Steps[Posterior | TooLittleData]:
         try:
+            if brief:
+                return (yield from _sample_briefly(request, brief))
             return (yield from _sample(request, sampler, max_draws, min_ess))
         except np.linalg.LinAlgError as error:
             return TooLittleData(
@@ -98,6 +114,22 @@ def _sample(
     return Posterior(
         by_chain, snapshots.kept(), p_member / len(history), found, divergences, found.meet(min_ess)
     )
+
+
+def _sample_briefly(request: Request, brief: Brief) -> Steps[Posterior]:
+    model, problem, rng, reported = request
+    tuned, state = yield from warm_up.warm_up(model, problem, rng, brief.windows)
+    constant, snapshots, p_member = jax.device_put((problem, tuned)), _Snapshots(), []
+    for _ in range(brief.segments):
+        key = chains.new_key(rng)
+        state, segment, _ = yield Call(warm_up.advance, model, (*constant, state, key))
+        snapshots.add(segment.draws)
+        p_member.append(segment.p_member)
+    kept = snapshots.kept()
+    population = (reported or partial(chains.population, model))(kept)
+    by_chain = {name: chains.by_chain(x) for name, x in population.items()}
+    unknown = Diagnostics(*np.full((3, 1), np.nan))
+    return Posterior(by_chain, kept, np.mean(p_member, 0), unknown, 0, converged=False)
 
 
 class _Snapshots:

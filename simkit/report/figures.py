@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 # Okabe & Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = COLOURS = (
@@ -28,7 +25,7 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def plot(draw: Callable[Concatenate[T, Axes, P], None]) -> Callable[..., Axes]:
+def plot[T, **P](draw: Callable[Concatenate[T, Axes, P], None]) -> Callable[..., Axes]:
     """Make `draw(result, ax, ...)` callable with an Axes or without one, and return the Axes."""
 
     @wraps(draw)

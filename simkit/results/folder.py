@@ -36,13 +36,14 @@ class ResultsFolder:
         tables: Iterable[str],
         stored_as: str,
         inputs: Iterable[Path] = (),
+        more: Iterable[str] = (),
     ) -> None:
         self.path = Path(path)
         self._command = command
         self._stored_as = stored_as
         self._stopwatch = Stopwatch()
         self._lock = filelock.FileLock(self.path / outputs.RECORDS / "run.lock")
-        names = [*(f"{name}.csv" for name in tables), stored_as, "report.html", "run.json"]
+        names = [*(f"{name}.csv" for name in tables), stored_as, "report.html", "run.json", *more]
         outputs.claim(self.path, [*self._earlier(), *names], command, inputs)
 
     @contextmanager

@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import math
+import time
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import xarray as xr
 from pydantic import Field
@@ -27,6 +29,8 @@ from simkit.study.runner import Runner
 from simkit.study.study_file import Study
 from simkit.tables.files import files_of
 
+PREREGISTRATION = "preregistration.txt"
+
 
 class RunOptions(Settings):
     """What to do with a study, and where."""
@@ -36,6 +40,8 @@ class RunOptions(Settings):
     progress: bool = True
     dry_run: bool = False
     fresh: bool = False
+    verify: bool = False
+    time_budget: Annotated[float, Field(gt=0)] | None = None
     replay: int | None = None
     cell: int | None = None
     data: Any = None
@@ -52,6 +58,8 @@ class RunOptions(Settings):
             raise InputError("--cell goes with --replay or --data.")
         if self.fresh and self.is_single:
             raise InputError("--fresh goes with a whole study, not with --replay or --data.")
+        if (self.verify or self.time_budget) and self.is_single:
+            raise InputError("--verify and --time-budget go with a whole study.")
         if self.workers is not None and self.scheduler is not None:
             raise InputError("Give --workers or --scheduler, not both.")
 
@@ -65,14 +73,17 @@ def carry_out(
     study: Study, paradigm: Paradigm, options: RunOptions, *, file: Path | None, output: Path | None
 ) -> xr.DataTree:
     """`file` is where the study came from, if it has a file."""
+    deadline = time.monotonic() + (options.time_budget or math.inf)
     home = file.absolute().parent if file else Path.cwd()
     kind = kind_of(study, paradigm, home)
+    if "decision" not in kind.sections and (options.verify or not study.twin):
+        raise InputError(f"A {kind.name} study has no twin, and nothing to --verify.")
     folder = _folder(output, kind, options) if output else None
     prepared = prepare(kind, paradigm, home)
     chunks = Chunks(None)
     if output and not (options.fresh and options.dry_run):
         chunks = Chunks(output / "chunks", read_only=options.is_single)
-    runner = Runner(chunks, options.workers, progress=options.progress)
+    runner = Runner(chunks, options.workers, progress=options.progress, verify=options.verify)
     if options.dry_run:
         return _result(prepared, _with_cautions(forecast(prepared, runner), prepared), [])
     with contextlib.ExitStack() as stack:
@@ -86,7 +97,9 @@ def carry_out(
         elif options.data is not None:
             prepared, found, records = decide(prepared, options.cell, options.data, options.reading)
         else:
-            found, records = kind.run(prepared, runner)
+            runner.deadline = deadline
+            running = kind.run_in_time if options.time_budget else kind.run
+            found, records = running(prepared, runner)
             found = _with_cautions(found, prepared)
         result = _result(prepared, found, records)
         if folder:
@@ -95,7 +108,7 @@ def carry_out(
             folder.save(
                 result,
                 found.tables,
-                page.files(),
+                page.files() | _preregistration(found),
                 converged=found.reliable,
                 computed=runner.computed,
             )
@@ -111,17 +124,31 @@ def _folder(output: Path, kind: Kind, options: RunOptions) -> ResultsFolder:
     elif options.data is not None:
         output = output / "data"
         tables = ["decision"]
+    more = [PREREGISTRATION] if "decision" in kind.sections and not options.is_single else []
     return ResultsFolder(
-        output, "run", [*tables, "replications"], "results.nc", files_of(options.data)
+        output, "run", [*tables, "replications"], "results.nc", files_of(options.data), more
     )
 
 
+def _preregistration(found: Findings) -> dict[str, bytes]:
+    text = "".join(f"{paragraph}\n\n" for paragraph in found.preregistration)
+    return {PREREGISTRATION: text.encode()} if text else {}
+
+
 def _with_cautions(found: Findings, prepared: Prepared) -> Findings:
-    return found._replace(answer=" ".join([found.answer, *prepared.cautions()]))
+    cautions, paragraphs = prepared.cautions(), list(found.preregistration)
+    if paragraphs:
+        paragraphs[-1] = " ".join([paragraphs[-1], *cautions])
+    return found._replace(answer=" ".join([found.answer, *cautions]), preregistration=paragraphs)
 
 
 def _to_reproduce(study: Study, file: Path | None, output: Path | None, options: RunOptions) -> str:
-    more = {"replay": options.replay, "cell": options.cell, **options.reading}
+    more = {
+        "replay": options.replay,
+        "cell": options.cell,
+        "verify": options.verify or None,
+        **options.reading,
+    }
     if options.data is not None:
         more["data"] = options.data if isinstance(options.data, str | Path) else "FILE"
     if file:

@@ -12,13 +12,14 @@ from simkit.base.errors import InputError
 from simkit.compute import clock
 from simkit.compute.workers import count_workers
 from simkit.report.text import count
-from simkit.study.findings import Findings, status, where, why_failed
+from simkit.study.findings import Findings, has_result, joined, status, where, why_failed
 from simkit.study.job import AnyJob
 from simkit.study.outcomes import outcomes
 from simkit.study.prepared import Prepared
 from simkit.study.runner import Runner
 
 PROBES = 3
+HURRIED = 0.15  # of the time of a plain fit, for one that is stopped early
 SECONDS_FOR_OTHER_CELLS = 15
 
 
@@ -27,7 +28,7 @@ def forecast(prepared: Prepared, runner: Runner) -> Findings:
     wanted = prepared.kind.wanted(prepared)
     jobs = {job.key: job for job, _ in wanted}
     missing = runner.missing(wanted)
-    trials = {key: job.simulator.people * job.simulator.trials_each for key, job in jobs.items()}
+    trials = {key: job.seen.people * job.seen.trials_each for key, job in jobs.items()}
     of_cells = [job for job, _ in wanted[: len(prepared.cells)]]
     by_size = sorted(range(len(of_cells)), key=lambda index: trials[of_cells[index].key])
     middle = by_size.pop(len(by_size) // 2)
@@ -44,10 +45,13 @@ def forecast(prepared: Prepared, runner: Runner) -> Findings:
     workers = count_workers(runner.workers)
     table = pd.DataFrame(
         {
-            "participants": [job.simulator.people for job in jobs.values()],
+            "participants": [job.seen.people for job in jobs.values()],
             "trials_each": [job.simulator.trials_each for job in jobs.values()],
             "to_compute": [len(missing[key]) for key in jobs],
-            "core_seconds": [len(missing[key]) * trials[key] * per_trial for key in jobs],
+            "core_seconds": [
+                len(missing[key]) * trials[key] * per_trial * (HURRIED if job.analysis.brief else 1)
+                for key, job in jobs.items()
+            ],
         }
     )
     seconds = table.core_seconds.sum() / workers + compiling
@@ -92,9 +96,9 @@ def _refuse_if_all_fail(
     for records in batches:
         rules = prepared.rules
         tables.append(outcomes(rules[index], job, records) if rules else status(records))
-        if tables[-1].converged.any():
+        if has_result(tables[-1]).any():
             return
-    failed = pd.concat(tables, ignore_index=True)
+    failed = joined(tables)
     raise InputError(
         f"None of {len(failed)} trial replications{where(prepared.cells[index])} gave a result. "
         + why_failed(failed)

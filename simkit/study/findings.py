@@ -20,10 +20,11 @@ MAX_NAMED = 5
 class Findings(NamedTuple):
     answer: str
     tables: dict[str, pd.DataFrame]  # `summary` and `replications` among them
-    describe: Callable[["Page"], None]  # adds the figures and tables to the report
+    describe: Callable[[Page], None]  # adds the figures and tables to the report
     methods: list[str]
     reliable: bool = True
     notes: str = ""  # on how real trials were read
+    preregistration: Sequence[str] = ()  # paragraphs
 
 
 def over_cells(cells: Sequence[Cell], tables: Iterable[Any]) -> pd.DataFrame:
@@ -33,13 +34,29 @@ def over_cells(cells: Sequence[Cell], tables: Iterable[Any]) -> pd.DataFrame:
         table = pd.DataFrame(rows).reset_index(drop=True)
         axes = {f"{name}_setting" if name in table else name: x for name, x in cell.axes.items()}
         parts.append(pd.DataFrame(axes, table.index).join(table))
-    return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+    return joined([part for part in parts if len(part)] or parts[:1])
 
 
 def status(records: xr.Dataset) -> pd.DataFrame:
     """The columns that every replications.csv begins with."""
     columns = {name: records[name].values if name in records else np.nan for name in STATUS}
+    if "stopped_early" in records:
+        columns["stopped_early"] = records.stopped_early.values == 1
     return pd.DataFrame({"replication": records.replication.values} | columns)
+
+
+def has_result(table: pd.DataFrame) -> pd.Series:
+    """A fit that was stopped early has one, though it has not converged."""
+    ran = table.converged.astype(bool) | table.get("stopped_early", False)
+    return ran & (table.error == "")
+
+
+def joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Rows of replications, of which some may have been stopped early."""
+    table = pd.concat(tables, ignore_index=True)
+    if "stopped_early" in table:
+        table["stopped_early"] = table.stopped_early == 1
+    return table
 
 
 def usable(records: xr.Dataset, *, unconverged_too: bool = False) -> xr.Dataset:
@@ -63,7 +80,7 @@ def where(cell: Cell) -> str:
 
 def why_failed(table: pd.DataFrame) -> str:
     """The commonest reason among the replications that failed."""
-    errors = table.error[~table.converged.astype(bool)]
+    errors = table.error[~has_result(table)]
     return str(errors.replace("", "The fit did not converge; raise max_draws.").mode()[0])
 
 
@@ -71,7 +88,7 @@ def with_failures(
     found: Findings, cells: Sequence[Cell], tables: Sequence[pd.DataFrame], what: str = ""
 ) -> Findings:
     """Count the replications without a result, and open by naming each cell that has too many."""
-    failed = [int((~table.converged.astype(bool)).sum()) for table in tables]
+    failed = [int((~has_result(table)).sum()) for table in tables]
     troubled = [
         f"{count:,} of {len(table):,} replications{what}{where(cell)} gave no result. "
         + why_failed(table)

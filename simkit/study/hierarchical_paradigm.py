@@ -21,16 +21,16 @@ class HierarchicalParadigm(Paradigm):
         return BaseTruth
 
     @property
-    def rules(self) -> Sequence[type["Rule"]]:
+    def rules(self) -> Sequence[type[Rule]]:
         from simkit.study.rules.chosen_model import ModelChosen
         from simkit.study.rules.learning import Learning
-        from simkit.study.rules.posterior import BayesFactor, Equivalence, Interval, Precision
+        from simkit.study.rules.posterior_rules import BayesFactor, Equivalence, Interval, Precision
 
         every = (Interval, Equivalence, Precision, BayesFactor, Learning, ModelChosen)
         return [rule for rule in every if rule.analysis in self.analyses]
 
     @property
-    def kinds(self) -> Sequence[type["Kind"]]:
+    def kinds(self) -> Sequence[type[Kind]]:
         from simkit.study.kinds.calibration import Calibration
         from simkit.study.kinds.identifiability import Identifiability
         from simkit.study.kinds.model_recovery import ModelRecovery

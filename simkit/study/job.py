@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -15,23 +15,23 @@ from simkit.base.fingerprints import fingerprint
 from simkit.base.settings import plain
 from simkit.base.source_files import SIMKIT_SOURCE, library_versions
 from simkit.experiment.analysis import Analysis, Experiment, on_each
+from simkit.experiment.design import participant_ids
+from simkit.experiment.episodes import unit_of
 from simkit.experiment.simulator import Simulator
 from simkit.results.stacking import replications_of, stack
-
-SimulatorT = TypeVar("SimulatorT", bound=Simulator, covariant=True)
-AnalysisT = TypeVar("AnalysisT", bound=Analysis[Any, Any], covariant=True)
 
 # What a study keeps of a result beyond its record, with the help of the truth.
 Scorer = Callable[["AnyJob", Any, Experiment], xr.Dataset]
 
 
 @dataclass(frozen=True)
-class Job(Generic[SimulatorT, AnalysisT]):
+class Job[SimulatorT: Simulator, AnalysisT: Analysis[Any, Any]]:
     simulator: SimulatorT
     analysis: AnalysisT
     seed: int
     scorer: Scorer | None = None
     real: xr.Dataset | None = None  # the trials, once the job is applied to a real experiment
+    look: int | None = None  # only the first so many of each group are analysed
 
     @cached_property
     def key(self) -> str:
@@ -39,8 +39,18 @@ class Job(Generic[SimulatorT, AnalysisT]):
         analysis = self.analysis
         settings = {name: x for name, x in analysis.settings if name not in analysis.wording_only}
         code = (SIMKIT_SOURCE, library_versions(), jax.config.values["jax_enable_x64"])
-        simulation = (self.simulator, self.simulator.groups, self.seed)
-        return fingerprint(code, simulation, type(analysis), settings, self.scorer)
+        simulation = (self.simulator, self.simulator.groups, self.seed, self.look)
+        return fingerprint(code, simulation, type(analysis), settings, analysis.brief, self.scorer)
+
+    @cached_property
+    def hurried(self) -> list[AnyJob]:
+        """With its analysis stopped early, the quickest first."""
+        return list(map(self.with_analysis, self.analysis.hurried()))
+
+    @property
+    def seen(self) -> Simulator:
+        """Of the size that is analysed."""
+        return self.simulator.sized(self.look) if self.look else self.simulator
 
     def example(self) -> xr.Dataset:
         """Trials laid out like those that it analyses."""
@@ -48,17 +58,24 @@ class Job(Generic[SimulatorT, AnalysisT]):
             return self.real
         return self.analysis.observed(self.simulator.example)
 
-    def with_simulator(self, simulator: Simulator) -> "AnyJob":
+    def with_simulator(self, simulator: Simulator) -> AnyJob:
         return Job(simulator, self.analysis, self.seed, self.scorer)
 
-    def without_effect(self, like: str | None) -> "AnyJob":
+    def with_analysis(self, analysis: Analysis[Any, Any]) -> AnyJob:
+        return Job(self.simulator, analysis, self.seed, self.scorer, self.real, self.look)
+
+    def without_effect(self, like: str | None) -> AnyJob:
         return self.with_simulator(self.simulator.without_effect(like))
 
-    def sized(self, per_group: int) -> "AnyJob":
+    def sized(self, per_group: int) -> AnyJob:
         return self.with_simulator(self.simulator.sized(per_group))
 
     def simulate(self, numbers: Sequence[int]) -> xr.Dataset:
-        return self.analysis.observed(self.simulator.simulate(numbers, self.seed))
+        trials = self.simulator.simulate(numbers, self.seed)
+        if self.look:
+            so_far = np.isin(trials.participant.values, participant_ids(self.seen.sizes))
+            trials = trials.isel({unit_of(trials): so_far})
+        return self.analysis.observed(trials)
 
     def analyse(self, trials: xr.Dataset) -> xr.Dataset:
         """A record for each replication. That of one which failed has only its `error`."""
@@ -104,7 +121,7 @@ class Job(Generic[SimulatorT, AnalysisT]):
         return record.merge(self.scorer(self, result, experiment), join="outer", compat="override")
 
 
-AnyJob: TypeAlias = Job[Any, Any]
+type AnyJob = Job[Any, Any]
 
 
 def _checksum(responses: np.ndarray) -> int:

@@ -55,15 +55,15 @@ class Paradigm(ABC):
 
     @property
     @abstractmethod
-    def analyses(self) -> Mapping[str, type["Analysis[Any, Any]"]]: ...
+    def analyses(self) -> Mapping[str, type[Analysis[Any, Any]]]: ...
 
     @property
     @abstractmethod
-    def rules(self) -> Sequence[type["Rule"]]:
+    def rules(self) -> Sequence[type[Rule]]:
         """The first one's analysis is the one that a user's own rule gets by default."""
 
     @property
-    def kinds(self) -> Sequence[type["Kind"]]:
+    def kinds(self) -> Sequence[type[Kind]]:
         """Its kinds of study, beyond power and plan."""
         return ()
 
@@ -73,41 +73,39 @@ class Paradigm(ABC):
         return ()
 
     @property
-    def templates(self) -> "Traversable | None":
+    def templates(self) -> Traversable | None:
         """A folder with a commented `<kind>.toml` for each kind of study."""
         return None
 
     @property
-    def datasets(self) -> Mapping[str, "PublicData"]:
+    def datasets(self) -> Mapping[str, PublicData]:
         return {}
 
     @abstractmethod
-    def simulator(self, design: Any, truth: Any) -> "Simulator": ...
+    def simulator(self, design: Any, truth: Any) -> Simulator: ...
 
     @abstractmethod
     def read(
-        self, source: "Source", reading: Any, settings: Any, by: str | None
-    ) -> dict[str, "xr.Dataset"]:
+        self, source: Source, reading: Any, settings: Any, by: str | None
+    ) -> dict[str, xr.Dataset]:
         """Checked trials for each level of `by`, or under "" alone, as `settings` need them."""
 
     @abstractmethod
-    def to_table(self, trials: "xr.Dataset") -> "pd.DataFrame":
+    def to_table(self, trials: xr.Dataset) -> pd.DataFrame:
         """One row for each trial, which `read` gives back."""
 
-    def what_was_read(self, trials: "xr.Dataset") -> list[str]:
+    def what_was_read(self, trials: xr.Dataset) -> list[str]:
         return [
             f"{len(set(trials.participant.values)):,} people.",
             *trials.attrs.get("notes", "").splitlines(),
         ]
 
-    def analysis_for(
-        self, command: str, settings: Any, trials: "xr.Dataset"
-    ) -> "Analysis[Any, Any]":
+    def analysis_for(self, command: str, settings: Any, trials: xr.Dataset) -> Analysis[Any, Any]:
         """With any setting that only the trials can give."""
         return self.analyses[command](settings)
 
     @property
-    def predictor(self) -> "Predictor | None":
+    def predictor(self) -> Predictor | None:
         """What applies its stored results to new people, for the command `predict`."""
         return None
 
@@ -115,5 +113,5 @@ class Paradigm(ABC):
         """The names that the generator of this truth uses, and another may not."""
         return set()
 
-    def check_grid(self, cells: Sequence["Cell"], kind: "Kind") -> None:  # noqa: B027
+    def check_grid(self, cells: Sequence[Cell], kind: Kind) -> None:  # noqa: B027
         """Refuse cells that cannot be compared with each other."""

@@ -102,6 +102,21 @@ def power(
 
 
 @plot
+def ends(looks: pd.DataFrame, ax: Axes, axes: Sequence[str] = ()) -> None:
+    """The `looks` of a sequential study, with a line for each combination of `axes`."""
+    lines = looks.groupby(list(axes), sort=False) if axes else [((), looks)]
+    for index, (levels, line) in enumerate(lines):
+        label = cell_name(dict(zip(axes, levels, strict=True)))
+        errors = 1.96 * line.ends_mcse
+        ax.errorbar(line.participants, line.ends, errors, label=label, **series_style(index))
+    ax.set(
+        xlabel="Final number of people in a group", ylabel="Share of experiments", ylim=(0, None)
+    )
+    if axes:
+        ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8)
+
+
+@plot
 def detection(rows: pd.DataFrame, ax: Axes, title: str = "") -> None:
     """One cell's rows of a benchmark's `early`."""
     for index, (name, own) in enumerate(rows.groupby("classifier", sort=False)):

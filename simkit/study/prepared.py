@@ -1,6 +1,7 @@
 """Check a study, and make a job of each of its cells."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from simkit.study.job import AnyJob, Job, Scorer
 from simkit.study.kinds.base import Kind
 from simkit.study.kinds.plan import Plan
 from simkit.study.kinds.power import Power
+from simkit.study.kinds.sequential import Sequential
 from simkit.study.paradigm import Paradigm
 from simkit.study.rules.base import Rule
 from simkit.study.rules.choosing import rule_of
@@ -30,6 +32,7 @@ class Prepared:
     cells: list[Cell]
     jobs: list[AnyJob]
     rules: list[Rule]
+    job_for: Callable[[Cell], AnyJob]  # a cell, as a kind may have changed it
 
     @property
     def study(self) -> Study:
@@ -44,7 +47,7 @@ class Prepared:
             raise InputError("\n  ".join(["Choose a cell of the grid with --cell:", *names]))
         return cell - 1
 
-    def narrowed(self, index: int, job: AnyJob) -> "Prepared":
+    def narrowed(self, index: int, job: AnyJob) -> Prepared:
         """One cell alone, as `job` carried it out."""
         rules = self.rules[index : index + 1]
         return dataclasses.replace(self, cells=[self.cells[index]], jobs=[job], rules=rules)
@@ -81,10 +84,11 @@ def kind_of(study: Study, paradigm: Paradigm, folder: Path) -> Kind:
     every: list[type[Kind]] = [*paradigm.kinds, Power, Plan]
     kinds = {kind.name: kind for kind in every}
     refuse_unknown(f"kind of {paradigm.name} study", [study.kind], kinds)
-    for section in ("decision", "plan"):
-        if getattr(study, section) and section not in kinds[study.kind].sections:
+    kind = Sequential if study.sequential and kinds[study.kind] is Power else kinds[study.kind]
+    for section in ("decision", "plan", "sequential"):
+        if getattr(study, section) and section not in kind.sections:
             raise InputError(f"A {study.kind} study has no [{section}].")
-    return kinds[study.kind](study, folder)
+    return kind(study, folder)
 
 
 def prepare(kind: Kind, paradigm: Paradigm, folder: Path) -> Prepared:
@@ -99,20 +103,24 @@ def prepare(kind: Kind, paradigm: Paradigm, folder: Path) -> Prepared:
         *(x.settings_kind for x in paradigm.analyses.values()),
     ]
     lists = {k for one in settings for k, own in one.model_fields.items() if takes_list(own)}
-    cells = cells_of(study, folder, lists)
+    cells = list(map(kind.filled, cells_of(study, folder, lists)))
     paradigm.check_grid(cells, kind)
     stating = [cell.truth for cell in cells if cell.truth.keys() & paradigm.generators]
     in_grid = {name for truth in stating for name in paradigm.truths_of(truth)}
+
+    def job_for(cell: Cell) -> AnyJob:
+        if kind.analysis:
+            return _job(cell, paradigm, kind, kind.analysis, kind.scorer, in_grid)
+        rule = rule_of(cell.decision, paradigm.rules)
+        return _job(cell, paradigm, kind, rule.needs, rule.scorer, in_grid)
+
     jobs, rules = [], []
     for cell in cells:
-        if kind.analysis:
-            jobs.append(_job(cell, paradigm, kind, kind.analysis, kind.scorer, in_grid))
-        else:
-            rule = rule_of(cell.decision, paradigm.rules)
-            jobs.append(_job(cell, paradigm, kind, rule.needs, rule.scorer, in_grid))
-            rules.append(rule.completed(jobs[-1]))
+        jobs.append(job_for(cell))
+        if not kind.analysis:
+            rules.append(rule_of(cell.decision, paradigm.rules).completed(jobs[-1]))
             rules[-1].check(jobs[-1])
-    return Prepared(paradigm, kind, cells, jobs, rules)
+    return Prepared(paradigm, kind, cells, jobs, rules, job_for)
 
 
 def _job(

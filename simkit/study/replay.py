@@ -27,12 +27,13 @@ def replay(
     }
     answer = (
         f"Replication {number}{where(prepared.cells[index])} was simulated and analysed, with "
-        f"{count(job.simulator.people, 'person', 'people')}; its trials are in trials.csv. "
+        f"{count(job.seen.people, 'person', 'people')}; its trials are in trials.csv. "
     )
     reliable = bool(record.converged.item())
-    if runner.computed or number not in runner.chunks.done(job.key):
+    keys = [one.key for one in (job, *job.hurried) if number in runner.chunks.done(one.key)]
+    if runner.computed or not keys:
         answer += "The folder holds no run of this very study and code to check them against."
-    elif runner.chunks.get(job.key, [number]).data_checksum.item() == record.data_checksum.item():
+    elif runner.chunks.get(keys[0], [number]).data_checksum.item() == record.data_checksum.item():
         answer += "Their checksum equals that of the study's own."
     else:
         answer += "They differ from the study's own, so run the study again with --fresh."

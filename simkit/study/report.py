@@ -8,7 +8,7 @@ import xarray as xr
 from simkit.report.page import Page
 from simkit.report.text import count, flattened
 from simkit.results.display import settings_of
-from simkit.study.findings import Findings, why_failed
+from simkit.study.findings import Findings, has_result, why_failed
 from simkit.study.prepared import Prepared
 
 MAX_PARAGRAPHS = 8
@@ -24,9 +24,13 @@ def report(
     page = Page("run", title, result.attrs["answer"], paradigm.references)
     found.describe(page)
 
+    if found.preregistration:
+        page.heading("For a preregistration")
+        page.text(*found.preregistration)
+
     page.heading("Diagnostics")
     replications = found.tables["replications"]
-    failed = replications[~replications.converged.astype(bool)]
+    failed = replications[~has_result(replications)]
     if is_single:
         page.text(why_failed(failed) if len(failed) else "The analysis ran to its end.")
     elif len(failed):

@@ -1,7 +1,7 @@
 """The stored draws of hierarchical fits, beside the truth that their design can show."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -18,7 +18,7 @@ from simkit.hierarchy.structure import Structure
 from simkit.hierarchy.world import FURTHEST_MEAN
 from simkit.study.job import Job
 
-FitJob: TypeAlias = Job[PopulationSimulator, Fitting[Any]]
+type FitJob = Job[PopulationSimulator, Fitting[Any]]
 
 
 class Quantity(NamedTuple):

@@ -30,11 +30,16 @@ class Study(Settings):
     """Its name, or MODULE:OBJECT for your own. By default the first that simkit has."""
     replications: Annotated[int, Field(ge=1, le=MAX_REPLICATIONS)] = 200
     seed: Annotated[int, Field(ge=0)] = 0
+    twin: bool = True
+    """Whether a power study also runs with nothing to find, for the rate of false positives."""
+    source: str | None = None
+    """Where the truth's values come from, for the preregistration."""
     design: Section = Field(default_factory=dict)
     truth: Section = Field(default_factory=dict)
     analysis: Section = Field(default_factory=dict)
     decision: Section = Field(default_factory=dict)
     plan: Section = Field(default_factory=dict)
+    sequential: Section = Field(default_factory=dict)
 
 
 def load(path: Path) -> Study:

@@ -42,7 +42,7 @@ def _fetched(url: str, console: Console) -> bytes:
             asked = error.headers.get("Retry-After", "")
             pause = min(int(asked), LONGEST_PAUSE) if asked.isdigit() else pause
             reason = f"The server is busy ({error.code})"
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             reason = "The connection failed"
         console.print(f"{reason}; trying again in {pause:g} s.")
         time.sleep(pause)

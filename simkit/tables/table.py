@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from simkit.tables.files import read_rows
 from simkit.tables.options import Reading
 from simkit.tables.workbooks import UNCALCULATED
 
-Source: TypeAlias = str | Path | pd.DataFrame | xr.Dataset
+type Source = str | Path | pd.DataFrame | xr.Dataset
 
 
 class Table:
@@ -94,13 +94,13 @@ class Table:
             )
         return found
 
-    def subset(self, keep: np.ndarray) -> "Table":
+    def subset(self, keep: np.ndarray) -> Table:
         part = copy.copy(self)
         part.frame = self.frame[keep]
         part.notes = list(self.notes)
         return part
 
-    def recoded(self, name: str, meanings: dict[str, str]) -> "Table":
+    def recoded(self, name: str, meanings: dict[str, str]) -> Table:
         """A view in which more spellings are understood. The user's own come first."""
         view, column = copy.copy(self), self.column(name)
         view._recoded = self._recoded | {column: meanings | self._recoded.get(column, {})}

@@ -24,7 +24,7 @@ from simkit.hebb.models import MIXTURE
 from simkit.hebb.reading import table as hebb
 from simkit.hebb.settings import CompareSettings, FitSettings
 from simkit.hierarchy.likelihoods.beta_binomial import BETA_BINOMIAL
-from simkit.study.plan_settings import PlanSettings
+from simkit.study.planning.settings import PlanSettings
 
 mutations = settings(
     max_examples=int(os.environ.get("SIMKIT_MUTATIONS", "40")),

@@ -10,7 +10,7 @@ import simkit
 from simkit import InputError, Study, category, hebb
 from simkit.category.reading.dataset import to_table
 from simkit.study import metrics
-from simkit.study.solver import Search
+from simkit.study.planning.solver import Search
 
 SLOPES = {"rule": "slopes"}
 TINY = {"participants": 12, "cycles": 6}

@@ -12,8 +12,8 @@ from simkit.category.truth import stated_world
 from simkit.hebb import Design, Truth
 from simkit.hebb.paradigm import PARADIGM
 from simkit.hebb.reading.dataset import to_table
+from simkit.study.planning.solver import Search
 from simkit.study.rules.choosing import in_words, rule_of
-from simkit.study.solver import Search
 from tests.support import prepared
 
 SMALL = {"cycles": 10, "fillers": 2, "items": 8}

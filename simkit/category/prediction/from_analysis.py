@@ -82,12 +82,12 @@ def _calibration(scores: np.ndarray, label: np.ndarray) -> tuple[float, float]:
     """Platt's (1999) line through scores of people whom the classifier had not seen."""
     count = np.where(label, label.sum(), (~label).sum())
     own = (count + 1) / (count + 2)  # so that a perfect split does not give certainty
-    line = LogisticRegression(C=SLOPE_PRIOR**2, solver="newton-cholesky")
+    line = LogisticRegression(alpha=SLOPE_PRIOR**-2, solver="newton-cholesky")
     line.fit(np.tile(scores, 2)[:, None], np.r_[label, ~label], np.r_[own, 1 - own])
     return line.coef_.item(), line.intercept_.item()
 
 
-def _saved(model: "catboost.CatBoost") -> bytes:
+def _saved(model: catboost.CatBoost) -> bytes:
     for name in ("model_guid", "train_finish_time", "training"):  # which differ from run to run
         del model.get_metadata()[name]
     with tempfile.TemporaryDirectory() as folder:

@@ -69,7 +69,7 @@ class CategoryPredictor(Predictor):
         }
         return result
 
-    def describe(self, page: "Page", result: xr.DataTree) -> list[str]:
+    def describe(self, page: Page, result: xr.DataTree) -> list[str]:
         page.heading("The new people")
         page.text(*result.attrs["notes"].splitlines())
         page.table(

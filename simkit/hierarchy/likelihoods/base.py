@@ -79,7 +79,7 @@ class Likelihood(ABC):
 
     def fitted_to(
         self, steady: Callable[[np.ndarray], Steady], conditions: np.ndarray
-    ) -> "Likelihood":
+    ) -> Likelihood:
         """With whatever it takes from the data before a fit, and then holds fixed.
 
         `conditions` labels the episodes, and `steady` gives the trials of those that a mask picks.
@@ -87,7 +87,7 @@ class Likelihood(ABC):
         return self
 
     @property
-    def unfitted(self) -> "Likelihood":
+    def unfitted(self) -> Likelihood:
         """Without that, which reaches compiled code through `prepared`."""
         return self
 
@@ -115,15 +115,15 @@ class Likelihood(ABC):
         """For each trial, any constant that `summed` omits."""
         return np.zeros(correct.shape)
 
-    def for_lists(self, longest: int) -> "Likelihood":
+    def for_lists(self, longest: int) -> Likelihood:
         """What it comes to on lists of at most this length."""
         return self
 
-    def for_simulating(self) -> tuple["Likelihood", dict[str, float]]:
+    def for_simulating(self) -> tuple[Likelihood, dict[str, float]]:
         """A likelihood, and values of its parameters, that give the same scores as this one."""
         return self, {}
 
-    def unlike(self, true: "Likelihood", values: Population) -> str | None:
+    def unlike(self, true: Likelihood, values: Population) -> str | None:
         """How simulated scores differ from what it assumes, if they do."""
         return (
             None if true == self else f"its likelihood is {self.name}, and the true one {true.name}"

@@ -84,7 +84,7 @@ class Shape:
         return pd.DataFrame(rows).assign(**{CORRELATION.name: self.correlation})
 
     @classmethod
-    def from_table(cls, table: pd.DataFrame) -> "Shape":
+    def from_table(cls, table: pd.DataFrame) -> Shape:
         weights = {int(items): rows.weight.to_numpy() for items, rows in table.groupby("items")}
         correlation = float(table[CORRELATION.name].iloc[0])
         return cls(correlation, {items: np.log(own) for items, own in weights.items()})

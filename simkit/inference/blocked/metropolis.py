@@ -1,7 +1,7 @@
 """The pieces that every move of the blocked sampler is made from."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -23,7 +23,6 @@ from simkit.inference.sampled_model import (
     term_value,
 )
 
-T = TypeVar("T")
 TAIL = 0.4  # how much heavier than Normal the tails of proposals are
 FINEST_SPACING = 0.3  # of an ensemble, as a share of the one that goes right round
 
@@ -168,7 +167,7 @@ def with_effects(position: Position, block: Block, values: Iterable[Array]) -> P
     return position._replace(effects=position.effects | named)
 
 
-def choose(take: Array, new: T, old: T) -> T:
+def choose[T](take: Array, new: T, old: T) -> T:
     """Pick `new` where `take` holds, touching only the arrays that differ."""
     return jax.tree.map(
         lambda a, b: b if a is b else computed_once(jnp.where(take, a, b)), new, old
@@ -181,7 +180,7 @@ def pick(noise: Noise, log_weight: Array) -> Array:
     return jnp.argmax(jnp.where(jnp.isnan(score), -jnp.inf, score), axis=0)
 
 
-def accept(noise: Noise, log_ratio: Array, new: T, old: T) -> tuple[T, Array]:
+def accept[T](noise: Noise, log_ratio: Array, new: T, old: T) -> tuple[T, Array]:
     """The Metropolis step, for each element of `log_ratio` apart."""
     probability = jnp.exp(jnp.minimum(safe_energy_diff(log_ratio, 0.0), 0))
     return choose(noise.uniform(*log_ratio.shape) < probability, new, old), probability

@@ -5,15 +5,12 @@ On a CPU each call to JAX's generator is a loop of its own, slow both to compile
 
 import math
 from collections.abc import Callable
-from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 from simkit.compute.arithmetic import computed_once
-
-T = TypeVar("T")
 
 
 class Noise:
@@ -37,7 +34,7 @@ class Noise:
         return self._pools[kind][start : self.used[kind]].reshape(shape)
 
 
-def with_noise(key: Array, function: Callable[[Noise], T]) -> T:
+def with_noise[T](key: Array, function: Callable[[Noise], T]) -> T:
     """Call `function` with exactly as much noise as it needs."""
     counter = Noise()
     jax.eval_shape(lambda: function(counter))

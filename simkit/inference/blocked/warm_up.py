@@ -24,11 +24,12 @@ TUNING_STRIDE = 3
 
 
 def warm_up(
-    model: SampledModel, problem: Problem, rng: np.random.Generator
+    model: SampledModel, problem: Problem, rng: np.random.Generator, windows: int | None = None
 ) -> Steps[tuple[Tuning, Any]]:
+    """It takes at most so many `windows`."""
     position = chains.starts(model, problem, rng)
     tuned = tuning.first_tuning(model, problem, position)
-    for number, length in enumerate(WINDOWS + EXTRA_WINDOWS, 1):
+    for number, length in enumerate((WINDOWS + EXTRA_WINDOWS)[:windows], 1):
         draws, scores = [], []
         for _ in range(length):
             position, segment, acceptance = yield Call(

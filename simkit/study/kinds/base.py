@@ -1,5 +1,6 @@
 """What a kind of study is."""
 
+import math
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -13,11 +14,13 @@ from simkit.study.findings import Findings, status, where, why_failed, with_fail
 from simkit.study.grid import Cell
 from simkit.study.job import AnyJob, Scorer
 from simkit.study.paradigm import Paradigm
-from simkit.study.runner import Runner
+from simkit.study.runner import OutOfTime, Runner
 from simkit.study.study_file import Study
 
 if TYPE_CHECKING:
     from simkit.study.prepared import Prepared
+
+FIRST_PORTION, GROWTH = 10, 1.4  # of the replications, under a time budget
 
 
 class Kind(ABC):
@@ -46,6 +49,10 @@ class Kind(ABC):
         """What the truth of a cell takes from its analysis."""
         return {}
 
+    def filled(self, cell: Cell) -> Cell:
+        """With whatever its own section says of the design or the truth."""
+        return cell
+
     def completed(self, job: AnyJob) -> AnyJob:
         """It may also refuse the job."""
         return job
@@ -53,17 +60,38 @@ class Kind(ABC):
     def settings(self, common: dict[str, Any]) -> dict[str, Any]:
         return common
 
-    def wanted(self, prepared: "Prepared") -> list[tuple[AnyJob, list[int]]]:
+    def wanted(self, prepared: Prepared) -> list[tuple[AnyJob, list[int]]]:
         """What it will compute, beginning with a job for each cell."""
         return [(job, list(range(1, self.study.replications + 1))) for job in prepared.jobs]
 
-    def job_of(self, prepared: "Prepared", index: int, number: int, runner: Runner) -> AnyJob:
+    def job_of(self, prepared: Prepared, index: int, number: int, runner: Runner) -> AnyJob:
         """The job that made this replication of this cell."""
         return prepared.jobs[index]
 
     @abstractmethod
-    def run(self, prepared: "Prepared", runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
+    def run(self, prepared: Prepared, runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
         """The findings, and each cell's records."""
+
+    def run_in_time(self, prepared: Prepared, runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
+        """With ever more replications, until they are all done or the time is up."""
+        whole = self.study
+        self.study = done = whole.replace(replications=min(FIRST_PORTION, whole.replications))
+        with runner.whatever_the_time():
+            found, records = self.run(prepared, runner)
+        try:
+            while done.replications < whole.replications:
+                more = min(math.ceil(GROWTH * done.replications), whole.replications)
+                self.study = whole.replace(replications=more)
+                found, records = self.run(prepared, runner)
+                done = self.study
+        except OutOfTime:
+            self.study = done
+            note = (
+                f" The time budget allowed {done.replications:,} of {whole.replications:,} "
+                "replications; run it again for the rest."
+            )
+            found = found._replace(answer=found.answer + note)
+        return found, records
 
 
 class ScoredKind(Kind):
@@ -74,7 +102,7 @@ class ScoredKind(Kind):
         self, cells: list[Cell], jobs: list[AnyJob], records: list[xr.Dataset]
     ) -> Findings: ...
 
-    def run(self, prepared: "Prepared", runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
+    def run(self, prepared: Prepared, runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
         records = runner.collect(self.wanted(prepared))
         statuses = list(map(status, records))
         refuse_all_failed(prepared.cells, statuses)

@@ -115,7 +115,7 @@ class Calibration(ScoredKind):
                 "inside their bands at a family-wise 1%."
             )
 
-        def describe(page: "Page") -> None:
+        def describe(page: Page) -> None:
             page.heading("Ranks and coverage")
             page.table(
                 tables["summary"],

@@ -29,11 +29,13 @@ class Identifiability(ScoredKind):
     def findings(
         self, cells: list[Cell], jobs: list[FitJob], records: list[xr.Dataset]
     ) -> Findings:
-        summaries = list(map(_contraction, jobs, records))
+        summaries = list(map(_contraction, jobs, records, strict=True))
         tables = {
             "summary": over_cells(cells, summaries),
             "replications": over_cells(cells, map(status, records)),
-            "tradeoffs": over_cells(cells, map(_tradeoffs, jobs, map(usable, records))),
+            "tradeoffs": over_cells(
+                cells, map(_tradeoffs, jobs, map(usable, records), strict=True)
+            ),
         }
         known = tables["summary"].dropna(subset="contraction").astype({"learnable": float})
         learnable = known.groupby("parameter", sort=False).learnable.mean()
@@ -52,7 +54,7 @@ class Identifiability(ScoredKind):
             or "No fit converged, so there is no answer."
         )
 
-        def describe(page: "Page") -> None:
+        def describe(page: Page) -> None:
             page.heading("The map")
             page.figure(
                 "map",

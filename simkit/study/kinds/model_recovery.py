@@ -58,7 +58,7 @@ class ModelRecovery(ScoredKind):
                 f"{', '.join(f'{x:.0%} for {name}' for name, x in right.items())}."
             )
 
-        def describe(page: "Page") -> None:
+        def describe(page: Page) -> None:
             page.heading("The confusion matrix")
             page.figure(
                 "confusion",

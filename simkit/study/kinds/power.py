@@ -1,7 +1,7 @@
 """Power: how often a design's data meet a decision rule."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,12 @@ from simkit.study.findings import MAX_FAILED, Findings, over_cells, where, with_
 from simkit.study.grid import Cell
 from simkit.study.job import AnyJob
 from simkit.study.kinds.base import Kind
-from simkit.study.outcomes import outcomes, successes
+from simkit.study.outcomes import errors, extras, outcomes, rate
+from simkit.study.preregistration import people_in_words, preregistration
 from simkit.study.rules.base import Rule
 from simkit.study.rules.choosing import in_words
-from simkit.study.runner import Runner
+from simkit.study.runner import Runner, together
+from simkit.study.screening import screened, stopped_early
 
 if TYPE_CHECKING:
     from simkit.report.page import Page
@@ -44,44 +46,90 @@ DETAILS_CAPTION = (
 
 class Power(Kind):
     name = "power"
-    sections = ("decision",)
+    sections: ClassVar[tuple[str, ...]] = ("decision",)
 
-    def wanted(self, prepared: "Prepared") -> list[tuple[AnyJob, list[int]]]:
-        twins = [rule.null(job) for rule, job in zip(prepared.rules, prepared.jobs, strict=True)]
-        numbers = list(range(1, self.study.replications + 1))
-        return [(job, numbers) for job in (*prepared.jobs, *filter(None, twins))]
+    def twin_of(self, rule: Rule, job: AnyJob) -> AnyJob | None:
+        return rule.null(job) if self.study.twin else None
 
-    def run(self, prepared: "Prepared", runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
+    def wanted(self, prepared: Prepared) -> list[tuple[AnyJob, list[int]]]:
+        twins = map(self.twin_of, prepared.rules, prepared.jobs, strict=True)
+        return [(job, self.numbers) for job in (*prepared.jobs, *filter(None, twins))]
+
+    @property
+    def numbers(self) -> list[int]:
+        return list(range(1, self.study.replications + 1))
+
+    def run(self, prepared: Prepared, runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
         cells, jobs, rules = prepared.cells, prepared.jobs, prepared.rules
+        is_curve = len({job.simulator.people for job in jobs}) > 1
+        twins = list(map(self.twin_of, rules, jobs, strict=True))
+        pairs = [(rule, job) for rule, job in zip(2 * rules, jobs + twins, strict=True) if job]
+        hurry = is_curve and not runner.verify
+        rounds = together([screened(*pair, self.numbers, hurry=hurry) for pair in pairs])
+        decided = runner.follow(rounds, on_first=partial(try_rules, prepared))
+        own, of_twins = decided[: len(jobs)], iter(decided[len(jobs) :])
+        runs = [
+            Run(
+                job,
+                rule,
+                one.table,
+                next(of_twins).table if twin else None,
+                extras(job, one.records),
+            )
+            for job, rule, one, twin in zip(jobs, rules, own, twins, strict=True)
+        ]
+        found = findings(cells, runs, stopped_early([one.table for one in decided]))
+        if len(cells) == 1 and runs[0].table.decision.notna().any():
+            stopping = (
+                f"We will analyse {people_in_words(jobs[0])}, and will not test the hypothesis "
+                "before that."
+            )
+            found = self.with_prose(found, prepared, stopping)
+        return found, [one.records for one in own]
 
-        def try_rules(job: AnyJob, records: xr.Dataset) -> None:
-            """A faulty rule stops the run at its first results, not after its last."""
-            for own, rule in zip(jobs, rules, strict=True):
-                if own.key == job.key:
-                    outcomes(rule, own, records)
+    def with_prose(self, found: Findings, prepared: Prepared, stopping: str) -> Findings:
+        """For a study of one cell."""
+        summary = found.tables["summary"]
+        sentences = [_answer(prepared.cells, summary)]
+        if "false_positive_rate" in summary and np.isfinite(prepared.rules[0].zero()):
+            sentences.append(
+                f"The rate of false positives is {summary.false_positive_rate.item():.1%}."
+            )
+        prose = preregistration(
+            prepared.cells[0],
+            prepared.jobs[0],
+            prepared.rules[0],
+            source=self.study.source,
+            stopping=stopping,
+            found=sentences,
+        )
+        return found._replace(preregistration=prose)
 
-        everything = runner.collect(self.wanted(prepared), on_first=try_rules)
-        records, nulls = everything[: len(jobs)], everything[len(jobs) :]
-        return _findings(cells, jobs, rules, records, nulls), records
+
+class Run(NamedTuple):
+    """The replications of one cell, and of any twin."""
+
+    job: AnyJob
+    rule: Rule
+    table: pd.DataFrame
+    twin: pd.DataFrame | None
+    figures: dict[str, Any]  # further ones, for the summary
 
 
-def _findings(
-    cells: list[Cell],
-    jobs: list[AnyJob],
-    rules: list[Rule],
-    records: list[xr.Dataset],
-    nulls: list[xr.Dataset],
-) -> Findings:
-    """`nulls` has the records of those cells whose rule has a null."""
+def try_rules(prepared: Prepared, job: AnyJob, records: xr.Dataset) -> None:
+    """A faulty rule stops the run at its first results, not after its last."""
+    for own, rule in zip(prepared.jobs, prepared.rules, strict=True):
+        if own.simulator is job.simulator:
+            outcomes(rule, job, records)
+
+
+def findings(cells: list[Cell], runs: list[Run], remarks: list[str]) -> Findings:
     rows = []
     each = []
-    null_records = iter(nulls)
     twin_cells, twins = [], []
-    for cell, job, rule, found in zip(cells, jobs, rules, records, strict=True):
-        table = outcomes(rule, job, found)
-        row = rate(table) | _errors(job, rule, table)
-        if null := rule.null(job):
-            twin = outcomes(rule, null, next(null_records))
+    for cell, (job, rule, table, twin, figures) in zip(cells, runs, strict=True):
+        row = rate(table) | errors(job, rule, table)
+        if twin is not None:
             table["decision_under_null"] = twin.decision
             row |= metrics.proportion("false_positive_rate", twin.decision)
             row["failed_under_null"] = int(twin.decision.isna().sum())
@@ -90,19 +138,19 @@ def _findings(
                 twins.append(twin)
         if "false_yes" in table:
             row |= metrics.proportion("false_positive_rate", table.false_yes)
-        row |= extras(job, found)
+        row |= figures
         rows.append([dict(sorted(row.items(), key=lambda item: item[0].startswith(DETAILS)))])
         each.append(table)
     summary = over_cells(cells, rows)
-    described = in_words(rules)
-    answer = f"{_answer(cells, summary)} The rule: {described}."
+    described = in_words([run.rule for run in runs])
+    answer = " ".join([_answer(cells, summary), *remarks, f"The rule: {described}."])
     if any("false_yes" in table for table in each):
         answer += (
             " A yes counts as power only where it holds for fresh people too; false yeses came in "
             f"up to {summary.false_positive_rate.max():.0%} of replications."
         )
 
-    def describe(page: "Page") -> None:
+    def describe(page: Page) -> None:
         page.heading("Power")
         columns = list(summary.columns[: len(cells[0].axes)])
         axes = sorted(columns, key=lambda name: not name.startswith("participants"))
@@ -143,50 +191,3 @@ def _answer(cells: list[Cell], summary: pd.DataFrame) -> str:
         others = count(len(power) - 1, "more cell")
         return f"The power is {figure(power.index[0])}, and the same in {others}."
     return f"The lowest power is {figure(power.idxmin())}; the highest is {figure(power.idxmax())}."
-
-
-def rate(table: pd.DataFrame) -> dict[str, Any]:
-    found = successes(table)
-    yes = int(found.sum())
-    decided = int(found.count())
-    total = len(table)
-    lower, upper = metrics.wilson(yes, decided)
-    return metrics.proportion("power", found) | {
-        "failed": total - decided,
-        "lower": lower,
-        "upper": upper,
-        "power_if_failed_no": yes / total,
-        "power_if_failed_yes": (yes + total - decided) / total,
-        "replications": total,
-    }
-
-
-def extras(job: AnyJob, records: xr.Dataset) -> dict[str, Any]:
-    """What a design costs besides power."""
-    figures = {"people": job.simulator.people}
-    for name in job.analysis.side_figures:
-        if name in records:
-            figures |= metrics.mean(name, records[name])
-    return figures | {"extrapolates": bool(job.simulator.extrapolations())}
-
-
-def _errors(job: AnyJob, rule: Rule, table: pd.DataFrame) -> dict[str, float]:
-    figures: dict[str, float] = {}
-    if "against" in table:
-        figures |= metrics.proportion("against", table.against) | metrics.proportion(
-            "undecided", 1 - table.against - table.decision
-        )
-    if "estimate" not in table:
-        return figures
-    if "true_effect" not in table:
-        numbers, estimates = table.replication.to_numpy(), table.estimate.to_numpy()
-        table["true_effect"] = rule.true_effect(job, numbers, estimates)
-    true, estimate = table.true_effect - rule.zero(), table.estimate - rule.zero()
-    found = (table.decision == 1) & (true.abs() > 1e-12)
-    return (
-        {"true_effect": table.true_effect.mean()}
-        | figures
-        | metrics.mean("estimate", table.estimate)
-        | metrics.proportion("sign_error", (np.sign(estimate) != np.sign(true))[found])
-        | metrics.ratio("exaggeration", estimate[found].abs(), true[found].abs())
-    )

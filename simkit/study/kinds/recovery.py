@@ -53,7 +53,7 @@ class Recovery(ScoredKind):
             "summary": over_cells(cells, summaries),
             "replications": over_cells(cells, map(status, records)),
             "estimates": over_cells(cells, each),
-            "individuals": over_cells(cells, map(_individuals, jobs, converged)),
+            "individuals": over_cells(cells, map(_individuals, jobs, converged, strict=True)),
             "classification": over_cells(cells, map(_calibration, converged)),
         }
         summary = tables["summary"].dropna(subset="coverage")
@@ -65,7 +65,7 @@ class Recovery(ScoredKind):
                 f"average, and least often for {worst.parameter} ({worst.coverage:.0%})."
             )
 
-        def describe(page: "Page") -> None:
+        def describe(page: Page) -> None:
             page.heading("The population")
             page.table(
                 tables["summary"],
@@ -162,9 +162,7 @@ def scored(rows: pd.DataFrame) -> dict[str, float]:
     )
 
 
-def _figures(
-    page: "Page", number: int, cell: Cell, table: pd.DataFrame, records: xr.Dataset
-) -> None:
+def _figures(page: Page, number: int, cell: Cell, table: pd.DataFrame, records: xr.Dataset) -> None:
     which = f" With {cell_name(cell.axes)}." if cell.axes else ""
     scorable = [rows for _, rows in table.dropna(subset="true").groupby("parameter", sort=False)]
     if scorable:

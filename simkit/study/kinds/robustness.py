@@ -62,11 +62,11 @@ class Robustness(Kind):
             )
         return job
 
-    def wanted(self, prepared: "Prepared") -> list[tuple[AnyJob, list[int]]]:
+    def wanted(self, prepared: Prepared) -> list[tuple[AnyJob, list[int]]]:
         with_learners = super().wanted(prepared)
         return with_learners + [(job.without_effect(None), x) for job, x in with_learners]
 
-    def run(self, prepared: "Prepared", runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
+    def run(self, prepared: Prepared, runner: Runner) -> tuple[Findings, list[xr.Dataset]]:
         cells = prepared.cells
         everything = runner.collect(self.wanted(prepared))
         records, nulls = everything[: len(cells)], everything[len(cells) :]
@@ -139,9 +139,9 @@ def _findings(
     verdicts: list[pd.DataFrame],
     null_verdicts: list[pd.DataFrame],
 ) -> Findings:
-    claims = list(map(_claims, records, verdicts, null_verdicts))
-    estimates = list(map(_headlines, jobs, records))
-    scores = list(map(_scores, jobs, estimates, claims))
+    claims = list(map(_claims, records, verdicts, null_verdicts, strict=True))
+    estimates = list(map(_headlines, jobs, records, strict=True))
+    scores = list(map(_scores, jobs, estimates, claims, strict=True))
     each = [
         one.assign(learning_under_null=null.learning)
         for one, null in zip(verdicts, null_verdicts, strict=True)
@@ -158,7 +158,7 @@ def _findings(
     if not all(job.analysis.gives_verdict(job.example()) for job in jobs):
         answer += " As in simkit fit, claims of learning come from the default model, not yours."
 
-    def describe(page: "Page") -> None:
+    def describe(page: Page) -> None:
         page.heading("Claims of learning")
         page.figure(
             "claims",

@@ -24,6 +24,8 @@ class Rule(Settings):
     name: ClassVar[str]
     analysis: ClassVar[str]
     why_undecided: ClassVar[str] = "The quantity that the rule needs is undefined."
+    can_deny: ClassVar[bool] = False  # whether `decide` says where the evidence is `against`
+    bar_setting: ClassVar[str | None] = None  # that says how much `evidence` a yes needs
 
     @property
     def needs(self) -> str:
@@ -68,6 +70,17 @@ class Rule(Settings):
     def null(self, job: AnyJob) -> AnyJob | None:
         """The job in which there is nothing to find, if there is one."""
         return None
+
+    def evidence(self, table: pd.DataFrame) -> pd.Series:
+        """From what `decide` gave: a number that is over some bar where the rule is met.
+
+        By default that of a test, with its `p`.
+        """
+        return -np.log(table.p.clip(lower=1e-300))
+
+    def setting_for(self, bar: float) -> float:
+        """The value of `bar_setting` that asks for so much evidence."""
+        return float(np.exp(-bar))
 
     @abstractmethod
     def describe(self) -> str:

@@ -1,6 +1,6 @@
 """The decision rule of a comparison between models."""
 
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from simkit.study.findings import status, usable
 from simkit.study.job import AnyJob, Job
 from simkit.study.rules.base import Rule
 
-CompareJob: TypeAlias = Job[PopulationSimulator, Comparing[Any]]
+type CompareJob = Job[PopulationSimulator, Comparing[Any]]
 
 
 class ModelChosen(Rule):

@@ -13,6 +13,7 @@ from simkit.study.scoring import FitJob
 class Learning(Rule):
     name = "learning"
     analysis = "fit"
+    can_deny = True
 
     def check(self, job: FitJob) -> None:
         if not job.analysis.gives_verdict(job.example()):

@@ -1,24 +1,24 @@
-"""Decision rules about the posterior of a hierarchical fit."""
+"""What the decision rules about the posterior of a hierarchical fit have in common."""
 
 import dataclasses
 import re
-from typing import Annotated, Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from pydantic import Field
+from scipy.special import ndtri
 
 from simkit.base.errors import InputError, refuse_unknown
-from simkit.experiment.contrasts import contrasts_of
 from simkit.hierarchy.curves import AnyScale
 from simkit.hierarchy.differences import is_tied, natural_slope
 from simkit.hierarchy.model import Model
 from simkit.hierarchy.parameters import Population
+from simkit.hierarchy.population import readable
 from simkit.hierarchy.structure import Term
 from simkit.study import scoring
 from simkit.study.job import AnyJob
-from simkit.study.rules.base import Level, decided
+from simkit.study.rules.base import Level
 from simkit.study.rules.cells import CellRule
 from simkit.study.scoring import FitJob
 
@@ -65,19 +65,35 @@ class PosteriorRule(CellRule):
                 f"In {self.quantity}, the number must be from {steps[1]} to {steps[-1]}."
             )
 
-    def interval(self, job: FitJob, records: xr.Dataset) -> pd.DataFrame:
+    def draws(self, job: FitJob, records: xr.Dataset) -> np.ndarray:
+        """Of its subject, as (replication, draw)."""
         drawn = scoring.drawn(job, records, self._begun_by)
-        draws = self._reduced(job, drawn, job.analysis.model, scoring.fitted_scale(job))
+        return self._reduced(job, drawn, job.analysis.model, scoring.fitted_scale(job))
+
+    def interval(self, job: FitJob, records: xr.Dataset) -> pd.DataFrame:
+        draws = self.draws(job, records)
         lower, upper = np.quantile(draws, [(1 - self.level) / 2, (1 + self.level) / 2], axis=1)
         return pd.DataFrame({"estimate": draws.mean(1), "lower": lower, "upper": upper})
 
+    @property
+    def half_width(self) -> float:
+        """Of its interval, in SDs of a Normal posterior."""
+        return float(ndtri((1 + self.level) / 2))
+
+    def sd(self, table: pd.DataFrame) -> pd.Series:
+        return (table.upper - table.lower) / (2 * self.half_width)
+
+    def of_population(self, job: FitJob, population: Population) -> np.ndarray | None:
+        """Its subject in each of these populations of the truth's model, if that has it."""
+        world = job.simulator.world
+        every = population | readable(world.model, population, world.scale, self._begun_by)
+        if not self._needed(job) <= every.keys():
+            return None
+        return self._reduced(job, every, world.model, world.scale)
+
     def true_effect(self, job: FitJob, numbers: np.ndarray, estimates: np.ndarray) -> np.ndarray:
         true, world = scoring.true(job, list(numbers), self._begun_by), job.simulator.world
-        term = self._term(job)
-        needed = {term.parameter} if term else set()
-        if not term or self.quantity in job.analysis.model.units:
-            needed.add(self.quantity)
-        if not needed <= true.keys():
+        if not self._needed(job) <= true.keys():
             return np.full(len(numbers), np.nan)
         return self._reduced(job, true, world.model, world.scale)
 
@@ -108,6 +124,13 @@ class PosteriorRule(CellRule):
     def _begun_by(self) -> list[int]:
         return [int(step) for step in re.findall(r"^begun_by_(\d+)$", self.quantity)]
 
+    def _needed(self, job: FitJob) -> set[str]:
+        term = self._term(job)
+        needed = {term.parameter} if term else set()
+        if not term or self.quantity in job.analysis.model.units:
+            needed.add(self.quantity)
+        return needed
+
     def _term(self, job: FitJob) -> Term | None:
         """The mean or slope that the quantity is a reading of, if there is one."""
         structure = scoring.structure(job)
@@ -134,119 +157,4 @@ class PosteriorRule(CellRule):
             values[..., 0]
             if values.shape[-1] == 1
             else (values * weights)[..., weights != 0].sum(-1)
-        )
-
-
-class Interval(PosteriorRule):
-    name = "interval"
-    value: float = 0.0
-
-    def check(self, job: FitJob) -> None:
-        super().check(job)
-        if self.contrast or self.covariate:
-            return
-        if self.value <= scoring.quantities(job, self._begun_by)[self.quantity].lowest:
-            raise InputError(
-                f"The interval of {self.quantity} excludes {self.value:g} in every fit. Set "
-                "decision.value "
-                'or a contrast; or, to ask whether anyone learns, use rule = "learning".'
-            )
-
-    def decide(self, job: FitJob, records: xr.Dataset) -> pd.DataFrame:
-        found = self.interval(job, records)
-        met = (found.lower > self.value) | (found.upper < self.value)
-        return found.assign(decision=decided(met, found.lower, found.upper))
-
-    def zero(self) -> float:
-        return self.value
-
-    def describe(self) -> str:
-        return f"{self.its_interval} excludes {self.value:g}"
-
-
-class Equivalence(PosteriorRule):
-    name = "equivalence"
-    region: tuple[float, float]
-
-    def check(self, job: FitJob) -> None:
-        super().check(job)
-        if self.region[0] >= self.region[1]:
-            raise InputError("decision.region must run from low to high.")
-
-    def decide(self, job: FitJob, records: xr.Dataset) -> pd.DataFrame:
-        found = self.interval(job, records)
-        met = (found.lower > self.region[0]) & (found.upper < self.region[1])
-        return found.assign(decision=decided(met, found.lower, found.upper))
-
-    def zero(self) -> float:
-        return np.nan
-
-    def describe(self) -> str:
-        return f"{self.its_interval} lies between {self.region[0]:g} and {self.region[1]:g}"
-
-
-class Precision(PosteriorRule):
-    name = "precision"
-    width: Annotated[float, Field(gt=0)]
-
-    def decide(self, job: FitJob, records: xr.Dataset) -> pd.DataFrame:
-        found = self.interval(job, records)
-        width = found.upper - found.lower
-        return found.assign(decision=decided(width <= self.width, width))
-
-    def zero(self) -> float:
-        return np.nan
-
-    def describe(self) -> str:
-        return f"{self.its_interval} is at most {self.width:g} wide"
-
-
-class BayesFactor(PosteriorRule):
-    name = "bayes-factor"
-    threshold: Annotated[float, Field(gt=1)] = 3.0
-    favouring: Literal["difference", "no-difference"] = "difference"
-
-    def check(self, job: FitJob) -> None:
-        super().check(job)
-        is_natural = self.covariate and self.quantity in job.analysis.model.units
-        if not self._term(job) or is_natural or not (self.contrast or self.covariate):
-            raise InputError(
-                "A Bayes factor needs a contrast, and as its quantity the share or a _mean; or a "
-                "covariate, and an effect."
-            )
-        if self.at and not (self.contrast and self._contrast_index(job) is not None):
-            raise InputError(
-                "For a Bayes factor, at must name a level of every other factor, beside a contrast."
-            )
-
-    def _contrast_index(self, job: FitJob) -> int | None:
-        """Among those of a record, where it may have the other sign."""
-        layout, weights = scoring.structure(job).layout, self.fitted_weights(job)
-        every = (contrast.weights(layout) for contrast in contrasts_of(layout))
-        same = (np.allclose(x, weights) or np.allclose(x, -weights) for x in every)
-        return next((index for index, is_same in enumerate(same) if is_same), None)
-
-    def decide(self, job: FitJob, records: xr.Dataset) -> pd.DataFrame:
-        term = self._term(job)
-        assert term
-        own = records.sel(parameter=term.parameter)
-        if self.contrast:
-            log = own.log_bayes_factor.values[:, self._contrast_index(job)]
-        else:
-            log = own.log_bayes_factor_slope.values
-        support = log if self.favouring == "difference" else -log
-        limit = np.log(self.threshold)
-        return self.interval(job, records).assign(
-            log_bayes_factor=log,
-            decision=decided(support > limit, log),
-            against=decided(support < -limit, log),
-        )
-
-    def zero(self) -> float:
-        return 0.0 if self.favouring == "difference" else np.nan
-
-    def describe(self) -> str:
-        return (
-            f"the Bayes factor for {self.favouring.replace('-', ' ')} in {self.subject} exceeds "
-            f"{self.threshold:g}"
         )

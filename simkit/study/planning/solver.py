@@ -43,8 +43,8 @@ class Search:
         if not any(self.results.values()):
             return 1.0
         sizes = np.array(list(self.results))
-        weight = _bearing(sizes, np.clip(self.quantiles(0.5)[0], self.low, self.high))
-        undecided = np.array([self.undecided[size] for size in sizes])
+        weight = bearing(sizes, np.clip(self.quantiles(0.5)[0], self.low, self.high))
+        undecided = np.array([self.undecided[size] for size in self.results])
         decided = np.array(list(map(len, self.results.values())))
         return float(weight @ undecided / (weight @ (undecided + decided) + 1e-300))
 
@@ -80,16 +80,19 @@ class Search:
         for _ in range(3):
             cumulative = softmax(each @ weight + SLOPE_PRIOR[:, None]).sum(0).cumsum()
             centre = np.clip(np.interp(0.5, cumulative, answers), self.low, self.high)
-            weight = _bearing(sizes, centre)
+            weight = bearing(sizes, centre)
         return np.interp(levels, cumulative, answers)
 
     def _rung(self, size: float) -> int:
-        if not self.low < size < self.high:
-            return int(np.clip(round(size), self.low, self.high))
-        return int(
-            np.clip(round(LADDER ** round(np.log(size) / np.log(LADDER))), self.low, self.high)
-        )
+        return rung(size, self.low, self.high)
 
 
-def _bearing(sizes: np.ndarray, answer: float) -> np.ndarray:
+def rung(size: float, low: int, high: int) -> int:
+    if low < size < high:
+        size = LADDER ** round(np.log(size) / np.log(LADDER))
+    return int(np.clip(round(size), low, high))
+
+
+def bearing(sizes: np.ndarray, answer: float) -> np.ndarray:
+    """How much results at these sizes count."""
     return np.exp(-0.5 * (np.log(sizes / answer) / REACH) ** 4)
