@@ -2,8 +2,8 @@
 
     python category_numpyro.py [DRAWS]
 
-Both fit one simulated experiment of the paper's design, on one core. NumPyro's compilation is
-counted, as it is under a fiftieth of its time; simkit's is not.
+Both fit one simulated experiment of the paper's design, on one core. Neither is timed while it
+compiles.
 """
 
 import sys
@@ -25,7 +25,7 @@ EFFECTS = ["start", "preference", "drift", "halfway", "slowness", "plateau"]
 MEAN_LOCATION = np.array([-3, 0, 0, -1, -1.5, 1])
 MEAN_SCALE = np.array([1.5, 1, 0.75, 1.5, 1.5, 1.5])
 SD_SCALE = np.array([1, 1, 0.5, 1.5, 1, 1.5])
-WARM_UP = 500
+WARM_UP, SEEDS = 1000, range(1, 9)
 
 
 def model(target, response):
@@ -53,7 +53,7 @@ def model(target, response):
     numpyro.factor("trials", jnp.logaddexp(improving, staying).sum())
 
 
-def in_numpyro(trials, draws):
+def in_numpyro(trials, draws, seed):
     run = numpyro.infer.MCMC(
         numpyro.infer.NUTS(model),
         num_warmup=WARM_UP,
@@ -62,7 +62,7 @@ def in_numpyro(trials, draws):
         chain_method="sequential",
         progress_bar=False,
     )
-    run.run(jax.random.key(0), trials.target.values.T, trials.response.values.T)
+    run.run(jax.random.key(seed), trials.target.values.T, trials.response.values.T)
     found = run.get_samples(group_by_chain=True)
     print("NumPyro's divergences:", int(run.get_extra_fields()["diverging"].sum()))
     chains = {"improver_share": found["improver_share"]}
@@ -77,20 +77,33 @@ def in_simkit(trials, seed):
 
 
 def timed(name, sampler, *arguments):
-    start = time.process_time()
+    """The summary, and the smallest effective sample with its seconds."""
+    start, compiled = time.process_time(), sum(COMPILING)
     chains = sampler(*arguments)
-    seconds = time.process_time() - start
+    seconds = time.process_time() - start - (sum(COMPILING) - compiled)
     found = summary(chains)
-    rate = found.ess_bulk.min() / seconds
     print(f"{name}: smallest ESS {found.ess_bulk.min():.0f} in {seconds:.1f} s", flush=True)
-    return found, rate
+    return found, (found.ess_bulk.min(), seconds)
 
 
+def rate(runs):
+    ess, seconds = np.transpose([figures for _, figures in runs])
+    return np.median(ess) / seconds.mean()
+
+
+COMPILING = []
+jax.monitoring.register_event_duration_secs_listener(
+    lambda event, seconds, **_: COMPILING.append(
+        seconds * event.endswith("backend_compile_duration")
+    )
+)
+draws = int(sys.argv[1]) if sys.argv[1:] else 1000
 trials = simkit.simulate(Design(), Truth(model="plateau"), seed=1)
 in_simkit(trials, 0)
-ours = [timed(f"simkit, seed {seed}", in_simkit, trials, seed) for seed in (1, 2, 3)]
-theirs, rate = timed("NumPyro", in_numpyro, trials, int(sys.argv[1]) if sys.argv[1:] else 1000)
-print("Ratios of effective samples a second:", [round(own / rate) for _, own in ours])
+ours = [timed(f"simkit, seed {seed}", in_simkit, trials, seed) for seed in SEEDS]
+peers = [timed(f"NumPyro, seed {seed}", in_numpyro, trials, draws, seed) for seed in (0, 1)]
+print(f"Effective samples a second: {rate(ours):.1f} and {rate(peers):.2f}")
+theirs = peers[0][0]
 found = ours[0][0]
 both = pd.concat({"simkit": found, "numpyro": theirs}, axis=1)
 for moment in ("mean", "sd"):

@@ -131,8 +131,8 @@ def padded_steps(x: np.ndarray) -> np.ndarray:
 
 
 def padded_people(people: int) -> int:
-    """48, 112, 176, 272, ...: multiples of a vector register, each about half as large again."""
-    size = 48 if people <= 48 else 112
+    """48, 80, 112, 176, ...: multiples of a vector register, each about half as large again."""
+    size = 48 if people <= 48 else 80 if people <= 80 else 112
     while size < people:
         size = -(-size * 3 // 32) * 16
     return size

@@ -154,7 +154,7 @@ def findings(cells: list[Cell], runs: list[Run], remarks: list[str]) -> Findings
         page.heading("Power")
         columns = list(summary.columns[: len(cells[0].axes)])
         axes = sorted(columns, key=lambda name: not name.startswith("participants"))
-        if summary.power.notna().any():
+        if summary.power.notna().any() and (axes or "people" in summary):
             curves = partial(plots.power, summary, axes=axes)
             page.figure("power", "Bars are 95% Monte Carlo intervals.", curves)
         details = [name for name in summary if name.startswith(DETAILS) and name not in columns]

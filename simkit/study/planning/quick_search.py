@@ -120,7 +120,8 @@ class QuickSearch:
         question, surrogate, size = self.question, self.surrogate, self._centre
         assert surrogate
         job = question.job_at(size)
-        numbers = self._log.fresh(max(round(PLAIN_FITS * question.replications), FEWEST_PLAIN_FITS))
+        count = max(round(PLAIN_FITS * question.replications), FEWEST_PLAIN_FITS)
+        numbers, leads = self._chosen(size, count)
         both = (job, job.hurried[self._length])
         found = yield [(one, numbers) for one in both]
         plain, rough = (graded(question.rule, *pair) for pair in zip(both, found, strict=True))
@@ -129,7 +130,7 @@ class QuickSearch:
         if stats.binom.sf((~good).sum() - 1, len(good), MAX_FAILED) < 0.1:
             return Check(len(numbers), False, 0, np.nan, np.nan)
         plain, rough = plain[good], rough[good]
-        expected = surrogate.expected(size, self._leads.of(size, numbers)[good]).mean(1)
+        expected = surrogate.expected(size, leads[good]).mean(1)
         gaps = np.array(
             [(plain.margin - rough.margin).mean(), plain.margin.mean() - expected.mean()]
         )
@@ -179,7 +180,7 @@ class QuickSearch:
         if not self.surrogate:
             numbers = self._log.fresh(count)
             return numbers, self._leads.of(size, numbers)
-        numbers = self._log.fresh(CANDIDATES * PER_ROUND)
+        numbers = self._log.fresh(CANDIDATES * max(count, PER_ROUND))
         leads = self._leads.of(size, numbers)
         expected = self.surrogate.expected(size, leads).mean(0) / np.median(self.surrogate.noise)
         rng = stream(self.question.job_at(size).seed, numbers[0], "candidates")
