@@ -51,6 +51,13 @@ def test_category_tutorial(follow):
     assert summary.power.iloc[0] < summary.power.iloc[-1]
 
 
+def test_planning(follow):
+    follow("planning.md")
+    assert 0 < pd.read_csv("effect/summary.csv").effect.item() < 2
+    assert "alpha_for_5_percent" in pd.read_csv("looks/summary.csv")
+    assert pd.read_csv("looks/data/decision.csv").participants.max() <= 40
+
+
 @pytest.mark.slow
 def test_category_models(follow):
     follow("category-models.md")

@@ -167,6 +167,7 @@ def _for_sampling(
         member_effects=tuple(e.name for e in model.members.effects) if model.members else (),
         blocks=(*model.blocks, *((name,) for name in one_sided)),
         anchor=None if of_session else task.anchor(model, summed),
+        stand_in=task.stand_in(model),
         ridges=(*filter(None, [model.ridge]), *map(Ridge, one_sided)),
         consistent=consistent,
         session_effects=of_session,

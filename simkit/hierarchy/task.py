@@ -16,7 +16,7 @@ from simkit.hierarchy.curves import AnyScale, Curve, Values
 from simkit.hierarchy.likelihoods.base import Likelihood, Lists, Scores, Steady
 from simkit.hierarchy.model import Model
 from simkit.inference.priors import Prior
-from simkit.inference.sampled_model import Anchor, Named, Term
+from simkit.inference.sampled_model import Anchor, Named, StandIn, Term
 from simkit.report.text import listed
 
 
@@ -83,6 +83,10 @@ class Task(ABC):
 
     def anchor(self, model: Any, summed: Summed) -> Anchor | None:
         """A hint for the sampler."""
+        return None
+
+    def stand_in(self, model: Any) -> StandIn | None:
+        """Likewise."""
         return None
 
 

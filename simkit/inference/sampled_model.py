@@ -119,6 +119,17 @@ class Anchor:
 
 
 @dataclass(frozen=True)
+class StandIn:
+    """A hint: an effect of everyone's that, at an unusual value, can explain a member's data.
+
+    `guess(observations)` returns a centre and a scale for that value in each person.
+    """
+
+    effect: str
+    guess: Callable[[Any], tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
 class Ridge:
     """A hint: an effect that the data often bound on one side only, and any partner it drags along.
 
@@ -150,8 +161,8 @@ class SampledModel:
 
     Each term is called as `log_likelihood(effects, member, shared_logit, observations)`.
     `shared` names proportions that everyone has in common. `share` names the weight of the class,
-    if there is one, and `member_effects` are those that only its members have. `blocks`, `anchor`
-    and `ridges` are hints: effects that trade off against each other belong in one block.
+    if there is one, and `member_effects` are those that only its members have. `blocks`, `anchor`,
+    `stand_in` and `ridges` are hints: effects that trade off belong in one block.
 
     `consistent` names the effects and the share for which people have a trait. All episodes of a
     session have one value of each of `session_effects`.
@@ -164,6 +175,7 @@ class SampledModel:
     member_effects: Block = ()
     blocks: tuple[Block, ...] = ()
     anchor: Anchor | None = None
+    stand_in: StandIn | None = None
     ridges: tuple[Ridge, ...] = ()
     consistent: Block = ()
     session_effects: Block = ()

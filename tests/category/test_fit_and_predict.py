@@ -89,6 +89,34 @@ def test_a_fit_predicts_new_people(fitted):
     check_calibrated(predicted(fitted, new, 50), new.true_learner.values, 48)
 
 
+@pytest.mark.slow
+def test_a_fit_predicts_from_a_persons_group_and_covariate():
+    truth = ABRUPT.replace(
+        groups={"few": {"improver_share": 0.15}, "most": {"improver_share": 0.95}},
+        covariates={"span": {"halfway": -0.9}},
+    )
+    design = Design(participants_per_group=24, trials=80)
+    fit = simkit.fit(
+        to_table(simkit.simulate(design, truth, seed=1)), group="group", covariates=["span"]
+    )
+    new = simkit.simulate(design.replace(participants_per_group=40), truth, seed=2)
+    rows = to_table(new)
+    first = simkit.table(simkit.predict(fit, rows[rows.trial == 1]), "predictions")
+    by_group = first.p_learner.groupby(new.group.values).mean()
+    assert by_group["few"] < 0.4 < 0.6 < by_group["most"]
+    # Someone who still guesses is less likely to learn if their span says that they should have.
+    guessing = rows[(rows.participant == "most-001") & (rows.trial <= 40)].assign(response=0)
+    low, high = (
+        simkit.table(
+            simkit.predict(fit, guessing.assign(span=span)), "predictions"
+        ).p_learner.item()
+        for span in (-2, 2)
+    )
+    assert high < low
+    with pytest.raises(InputError, match="span"):
+        simkit.predict(fit, rows.drop(columns="span"))
+
+
 def test_an_analysis_predicts_new_people_alike_in_any_company(analysed):
     new = simkit.simulate(Design(participants=1000), seed=2)
     p = predicted(analysed, new, 160)

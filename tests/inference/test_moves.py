@@ -4,6 +4,7 @@ Parameters drawn from the prior are an exact posterior draw for data simulated f
 many independent pairs, a correct move changes no statistic's mean.
 """
 
+import dataclasses
 from functools import cache, partial
 
 import jax
@@ -24,12 +25,24 @@ from simkit.inference.blocked import (
     tuning,
 )
 from simkit.inference.blocked.frames import PseudoLikelihood
-from simkit.inference.sampled_model import applies, log_likelihood, z_score
+from simkit.inference.sampled_model import StandIn, applies, log_likelihood, z_score
 from tests.inference.joint_draws import PAIRS, SHARE, one_episode_each, several_episodes
 
 REPEATS = 8
 FALSE_ALARMS = 1e-3  # over all statistics of all moves
+
+
+def with_stand_in():
+    joint = one_episode_each()
+    episodes = joint.position.member.shape[1]
+    stand_in = StandIn(
+        "trend", lambda _: (jnp.linspace(-0.5, 1, episodes), jnp.full(episodes, 0.4))
+    )
+    return joint._replace(model=dataclasses.replace(joint.model, stand_in=stand_in))
+
+
 DESIGNS = {
+    "stand-in": with_stand_in,
     "plain": one_episode_each,
     "within": partial(several_episodes, interleaved=False),
     "lists": partial(several_episodes, interleaved=True),
@@ -64,6 +77,7 @@ REMOVED_TERMS = [
     ("plain", "carry asymptote", carrying, "carry_jacobian", nothing),
     ("plain", "carry onset rate", carrying, "carry_jacobian", nothing),
     ("plain", CARRY_COMMON, metropolis, "log_heavy_tailed", no_proposal_term),
+    ("stand-in", "leap", person_moves, "guess_density", nothing),
     # The moves that do something else where people have several episodes.
     ("within", "reclassify", share_move, "log_consistency_prior", nothing),
     ("within", "shift trend", person_moves, "with_traits", without_prior),

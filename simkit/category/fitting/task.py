@@ -12,12 +12,13 @@ from jax import Array
 from simkit.category.models import MODELS
 from simkit.category.models.base import Model, Scale
 from simkit.category.models.guessing import for_categories, preferences
+from simkit.category.models.no_learning import START
 from simkit.category.reading.dataset import counts_of
 from simkit.compute.arithmetic import FOLDS, log_product
 from simkit.hierarchy.likelihoods import BINOMIAL
 from simkit.hierarchy.likelihoods.base import Likelihood
 from simkit.hierarchy.task import Spoken, Summed, Task, padded_people, padded_steps
-from simkit.inference.sampled_model import Named, Term
+from simkit.inference.sampled_model import Named, StandIn, Term
 
 FLOOR = 1e-30  # of a trial's probability
 
@@ -88,3 +89,16 @@ class CategoryTask(Task):
             return log_product(jnp.where(seen.response < 0, 1, chance), 0)
 
         return (Term(answers),)
+
+    def stand_in(self, model: Model) -> StandIn | None:
+        """Whoever learns at once might as well have known it from the start."""
+        is_possible = model.members and START in model.effects
+        return StandIn(START.name, _steady_start) if is_possible else None
+
+
+def _steady_start(seen: Observations) -> tuple[Array, Array]:
+    """A little below what each person's accuracy would say, were it steady."""
+    answered = (seen.response >= 0).sum(0) + 2
+    wrong = answered - seen.right.sum(0) - 1
+    unknown = (wrong / answered / (1 - 1 / len(seen.scale.frequencies))).clip(max=0.9)
+    return jnp.log(1 / unknown - 1) - 0.5, jnp.full(len(unknown), 0.7)

@@ -14,7 +14,7 @@ from simkit.inference.blocked.metropolis import Context, State, Tuning
 from simkit.inference.blocked.noise import Noise, with_noise
 from simkit.inference.sampled_model import Block, Position, Problem, SampledModel, term_value
 
-ROUNDS = 3
+ROUNDS, CARRIES = 3, 5
 
 
 class Info(NamedTuple):
@@ -43,12 +43,16 @@ def stages(model: SampledModel) -> list[Stage]:
     classes = [RECLASSIFY] if model.share else []
     common = [*_each_of(others), *_shifts(model, model.common_blocks)]
     slow = [*_each_of(model.member_blocks), *_shifts(model, model.whole_member_blocks)]
+    slow += [Move("leap", person_moves.leap)] * bool(model.stand_in)
     slow += [*_slides(model), Move("centred", centred_move.centred)]
-    slow += map(_carry, model.population_blocks)
+    # A stand-in is usually so small that only a carry frees its population from a narrow SD.
+    narrow = [(model.stand_in.effect,)] if model.stand_in else []
+    slow += [_carry(block) for block in model.population_blocks if block not in narrow]
+    last = [Stage([_carry(block)], CARRIES) for block in narrow]
     if not model.consistent:
-        return [Stage([*opening, *classes, *common, *slow])]
+        return [Stage([*opening, *classes, *common, *slow]), *last]
     # With traits, the effects that everyone has mix several times faster than all the rest.
-    return [Stage([*opening, *common]), Stage([*classes, *slow], ROUNDS)]
+    return [Stage([*opening, *common]), Stage([*classes, *slow], ROUNDS), *last]
 
 
 def sweep(model: SampledModel) -> list[Move]:

@@ -1,9 +1,12 @@
 """Moves of everyone's effects and class. Given the population, people are independent."""
 
+from functools import partial, reduce
+
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from simkit.compute.arithmetic import computed_once
 from simkit.inference.blocked.carrying import keeping_places, traits_guess, with_traits
 from simkit.inference.blocked.frames import Frame, Vector, posterior_frame
 from simkit.inference.blocked.metropolis import (
@@ -89,6 +92,33 @@ def jump(context: Context, state: State, block: Block) -> tuple[State, Array]:
     return _accept_each(context, block, log_ratio, correction, proposal, state)
 
 
+def leap(context: Context, state: State) -> tuple[State, Array]:
+    """Propose the stand-in and all member effects afresh: as usual, or with it doing their work."""
+    model, problem, noise, old = context.model, context.problem, context.noise, state.position
+    assert model.stand_in
+    name, people = model.stand_in.effect, len(old.member)
+    blocks, moved = ((name,), *model.whole_member_blocks), (name, *model.member_effects)
+    centre, scale = computed_once(model.stand_in.guess(problem.observations))
+    usual = reduce(partial(_draw_afresh, context), blocks, old)
+    values = [centre + scale * noise.normal(people)]
+    values += [_in_population(context, old, x, noise.normal(people)) for x in model.member_effects]
+    new = choose(noise.uniform(people) < 0.5, usual, with_effects(old, moved, values))
+
+    def proposed(at: Position) -> Array:
+        guessed = guess_density(at.effects[name], centre, scale)
+        guessed += log_population(model.member_effects, at, problem)
+        return jnp.logaddexp(guessed, sum(jump_density(context, at, block) for block in blocks))
+
+    proposal, log_ratio = evaluate(context, state, new, moved)
+    log_ratio = jnp.where(old.member, log_ratio + proposed(old) - proposed(new), -jnp.inf)
+    return accept(noise, log_ratio, proposal, state)
+
+
+def guess_density(value: Array, centre: Array, scale: Array) -> Array:
+    """The logarithm of a Normal one, without the factor of 2 pi."""
+    return -(((value - centre) / scale) ** 2) / 2 - jnp.log(scale)
+
+
 def reclassify(context: Context, state: State) -> tuple[State, Array]:
     """Update the share with the class summed out, then everyone's class.
 
@@ -121,13 +151,14 @@ def reclassify(context: Context, state: State) -> tuple[State, Array]:
 def _draw_afresh(context: Context, position: Position, block: Block) -> Position:
     people = len(position.member)
     place = [context.noise.normal(people) for _ in block]
-    broad = [
-        centre_of(name, position, context.problem) + episode_sd(name, position) * z
-        for name, z in zip(block, place, strict=True)
-    ]
+    broad = [_in_population(context, position, *own) for own in zip(block, place, strict=True)]
     from_population = context.noise.uniform(people) < FROM_POPULATION
     values = choose(from_population, broad, _fitted(context, position, block).values(place))
     return with_effects(position, block, values)
+
+
+def _in_population(context: Context, position: Position, name: str, z: Array) -> Array:
+    return centre_of(name, position, context.problem) + episode_sd(name, position) * z
 
 
 def _fitted(context: Context, position: Position, block: Block) -> Frame:
