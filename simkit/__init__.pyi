@@ -3,6 +3,7 @@ from . import hebb as hebb
 from . import study as study
 from .base.errors import InputError as InputError
 from .commands import analyze as analyze
+from .commands import check as check
 from .commands import compare as compare
 from .commands import datasets as datasets
 from .commands import fit as fit

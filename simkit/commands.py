@@ -4,14 +4,14 @@ Whatever needs JAX is imported late, so that bad input is refused without waitin
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import xarray as xr
 
-from simkit import paradigms
+from simkit import checking, paradigms
 from simkit.base.errors import InputError, refuse_unknown
 from simkit.base.seeds import check_seed
 from simkit.base.settings import Settings, check_workers, plain, split
@@ -23,6 +23,7 @@ from simkit.results.display import table
 from simkit.results.folder import ResultsFolder
 from simkit.study import study_file
 from simkit.study.study_file import Study
+from simkit.tables import saved_options
 from simkit.tables.files import files_of
 from simkit.tables.public import fetch
 from simkit.tables.table import Source
@@ -65,6 +66,35 @@ def simulate(
     return trials
 
 
+def check(
+    data: Source,
+    output: str | Path | None = None,
+    *,
+    save_options: str | Path | None = None,
+    paradigm: object = None,
+    by: str | None = None,
+    **options: Any,
+) -> xr.DataTree:
+    """Read trials as `fit` would, and say what was understood.
+
+    `output` is a .csv file for the scored trials. `save_options` is a .toml file for the reading
+    options, which any command then takes as `options`.
+    """
+    files = [
+        None if name is None else _claimed(Path(name), "check", (suffix,), files_of(data))
+        for name, suffix in ((output, ".csv"), (save_options, ".toml"))
+    ]
+    given = saved_options.with_saved(options)
+    attempt = checking.checked(paradigms.ranked("fit", paradigm, data, given), data, given, by)
+    result = checking.overview(attempt, by)
+    contents = [csv_bytes(table(result, "trials")), saved_options.to_bytes(attempt.reading)]
+    for file, content in zip(files, contents, strict=True):
+        if file:
+            outputs.write(file.parent, {file.name: content}, "check")
+            result.attrs["notes"] += f"\nWrote {file}."
+    return result
+
+
 def fit(data: Source, output: str | Path | None = None, **options: Any) -> xr.DataTree:
     """Fit a model to trials, or to each replication of a batch, until it has converged.
 
@@ -99,7 +129,7 @@ def predict(
     )
     known, predictor = found.commands["predict"], found.predictor
     assert predictor
-    settings, reading = split(options, known.settings, found.reading)
+    settings, reading = split(saved_options.with_saved(options), known.settings, found.reading)
     folder = None
     if output is not None:
         inputs = [*files_of(data), *files_of(file)]
@@ -159,6 +189,11 @@ def run(
     study = study if isinstance(study, Study) else study_file.load(Path(study))
     paradigm = paradigms.find(study.paradigm, file.parent if file else None)
 
+    reading = saved_options.with_saved(reading)
+    if data is not None and study.options:
+        home = file.parent if file else Path()
+        reading = saved_options.with_saved(reading | {"options": home / study.options})
+
     from simkit.study.carry_out import RunOptions, carry_out
 
     options = RunOptions(
@@ -216,10 +251,12 @@ def datasets(name: str | None = None, output: str | Path | None = None) -> pd.Da
     return found
 
 
-def _claimed(file: Path, command: str, suffixes: tuple[str, ...]) -> Path:
+def _claimed(
+    file: Path, command: str, suffixes: tuple[str, ...], inputs: Iterable[Path] = ()
+) -> Path:
     if file.suffix not in suffixes:
         raise InputError(f"The output must end in {' or '.join(suffixes)}, unlike {file.name}.")
-    outputs.claim(file.parent, [file.name], command)
+    outputs.claim(file.parent, [file.name], command, inputs)
     return file
 
 
@@ -238,7 +275,8 @@ def _analyse(
 ) -> xr.DataTree:
     check_seed(seed)
     check_workers(workers)
-    found = paradigms.for_data(command, paradigm, data, given)
+    given = saved_options.with_saved(given)
+    found = paradigms.ranked(command, paradigm, data, given)[0]
     if by is not None and not found.commands[command].takes_by:
         raise InputError(f"{command} takes no `by`. Choose one condition at a time, with `where`.")
     known = found.commands[command]

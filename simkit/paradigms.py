@@ -39,20 +39,23 @@ def first(reference: object, can: Callable[[Paradigm], bool], what: str) -> Para
     raise InputError(f"{named} {what}.")
 
 
-def for_data(command: str, reference: object, data: object, options: Mapping[str, Any]) -> Paradigm:
-    """The paradigm named; or else the first that the options, and then the columns, point to."""
+def ranked(
+    command: str, reference: object, data: object, options: Mapping[str, Any]
+) -> list[Paradigm]:
+    """The paradigm named; or else those that have the options, first as the columns suggest."""
     default = first(reference, lambda one: command in one.commands, f"command {command}")
     able = [one for one in built_in() if command in one.commands]
     if reference is not None or len(able) == 1:
-        return default
+        return [default]
     reading = Reading(**{k: x for k, x in options.items() if k in Reading.model_fields})
     suggested = _suggested(data, reading)
+    able.sort(key=lambda one: one not in suggested)
 
-    def merit(one: Paradigm) -> tuple[bool, bool]:
+    def has_options(one: Paradigm) -> bool:
         known = one.commands[command].settings.model_fields | one.reading.model_fields
-        return options.keys() <= known.keys(), one in suggested
+        return options.keys() <= known.keys()
 
-    return max(able, key=merit)
+    return list(filter(has_options, able)) or able[:1]
 
 
 def refuse_others(paradigm: Paradigm, data: object, reading: Reading) -> None:

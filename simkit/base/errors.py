@@ -1,11 +1,19 @@
 """The one exception that a user can put right."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 
 class InputError(Exception):
-    """A file, a table or a setting cannot be used. The message names the cause."""
+    """A file, a table or a setting cannot be used. The message names the cause.
+
+    `fix` has any options that will probably put it right.
+    """
+
+    def __init__(self, message: str, fix: Mapping[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.fix = dict(fix or {})
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

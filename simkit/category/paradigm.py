@@ -158,6 +158,16 @@ class Category(HierarchicalParadigm):
 
         return what_was_read(trials)
 
+    def accuracies(self, rows: pd.DataFrame) -> dict[str, float]:
+        right_answer = rows["target" if "target" in rows else "category"]
+        is_right = (rows.response == right_answer).where(rows.response.notna()).astype(float)
+        is_late = rows.trial > rows.trial.median()
+        return {
+            "unanswered": rows.response.isna().mean(),
+            "accuracy_first_half": is_right[~is_late].mean(),
+            "accuracy_second_half": is_right[is_late].mean(),
+        }
+
     def truths_of(self, truth: Mapping[str, Any]) -> set[str]:
         from simkit.category.truth import OWN_SETTINGS, Truth
 

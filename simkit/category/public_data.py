@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from simkit.tables.files import read_r
 from simkit.tables.public import PublicData
+from simkit.tables.stored_frames import read_r
 
 
 def multiclarid2025(files: list[Path]) -> pd.DataFrame:

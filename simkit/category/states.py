@@ -53,7 +53,7 @@ def bic_table(scores: np.ndarray) -> pd.DataFrame:
     values, people = np.sort(scores[np.isfinite(scores)]), np.isfinite(scores).any(1).sum()
     count, distinct = np.arange(1, MAX_COMPONENTS + 1), len(np.unique(values))
     fits = [
-        len(values) * _fitted(_likeliest_runs(values, k)).score(values[:, None])
+        len(values) * _fitted(_likeliest_runs(values, int(k))).score(values[:, None])
         for k in count[:distinct]
     ]
     # Once each distinct score has a component, further ones can only repeat them.

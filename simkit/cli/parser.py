@@ -8,7 +8,7 @@ from simkit import __version__, paradigms
 from simkit.cli.options import Pairs, add_settings
 from simkit.study.paradigm import Paradigm
 
-DATA = "trials: a CSV, TSV, xlsx, RDS, rda or .nc file, or a folder or quoted glob of files"
+DATA = "trials: a text, xlsx, JSON, SPSS, R or .nc file, or a folder or quoted glob of files"
 EXIT = "Exit status: 0 done; 2 bad input; 3 results were written, but are not to be relied on."
 ANALYSES = {
     "fit": "fit a model to trials",
@@ -40,6 +40,7 @@ def build(named: str | None = None) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     _add_simulate(commands, known)
+    _add_check(commands, _with_command("fit", known, named))
     for name, text in ANALYSES.items():
         _add_analysis(commands, name, text, _with_command(name, known, named))
     _add_predict(commands, _with_command("predict", known, named)[0])
@@ -78,8 +79,25 @@ def _with_command(name: str, known: dict[str, Paradigm], named: str | None) -> l
 
 def _add_analysis(commands: Any, name: str, text: str, able: list[Paradigm]) -> None:
     command = _command(commands, name, f"{text} ({'; '.join(one.title for one in able)})")
-    command.add_argument("data", help=DATA)
     _folder(command)
+    _seed(command)
+    _workers(command)
+    _add_trials(command, name, able)
+
+
+def _add_check(commands: Any, able: list[Paradigm]) -> None:
+    command = _command(commands, "check", "show how trials are read, or what stands in the way")
+    command.add_argument("-o", "--output", metavar="FILE", help="a .csv for the scored trials")
+    command.add_argument(
+        "--save-options", metavar="FILE", help="a .toml for the reading options, for --options"
+    )
+    _add_trials(command, "fit", able)
+
+
+def _add_trials(command: argparse.ArgumentParser, name: str, able: list[Paradigm]) -> None:
+    """The data, with the options that the command `name` reads and analyses them by."""
+    command.add_argument("data", help=DATA)
+    _saved_options(command)
     command.add_argument(
         "--paradigm",
         help=f"{', '.join(one.name for one in able)}, or MODULE:OBJECT for your own. By default "
@@ -89,8 +107,6 @@ def _add_analysis(commands: Any, name: str, text: str, able: list[Paradigm]) -> 
         command.add_argument(
             "--by", metavar="COLUMN", help="a condition whose levels are to be analysed apart"
         )
-    _seed(command)
-    _workers(command)
     added: set[str] = set()
     for one in able:
         whose = f" ({one.name} only)" if added else ""
@@ -105,8 +121,13 @@ def _add_predict(commands: Any, paradigm: Paradigm) -> None:
     command.add_argument("analysis", help="the folder of an analysis or a fit, or its .nc file")
     command.add_argument("data", help=f"the new people's {DATA}")
     _folder(command)
+    _saved_options(command)
     add_settings(command, "stopping", paradigm.commands["predict"].settings)
     add_settings(command, "reading the file", paradigm.reading)
+
+
+def _saved_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--options", metavar="FILE", help="reading options that check has saved")
 
 
 def _folder(command: argparse.ArgumentParser) -> None:
@@ -154,6 +175,7 @@ def _add_run(commands: Any, known: dict[str, Paradigm]) -> None:
     run.add_argument(
         "--data", metavar="FILE", help="apply the study's analysis and decision to real trials"
     )
+    _saved_options(run)
     add_settings(run, "reading the file of --data", *(x.reading for x in known.values()))
 
 

@@ -10,6 +10,7 @@ from simkit.base.names import key
 from simkit.results import netcdf
 from simkit.tables.files import first_header
 from simkit.tables.options import Reading
+from simkit.tables.wide import series_of
 
 
 def columns_of(source: object, likely: Collection[str], reading: Reading) -> set[str]:
@@ -23,4 +24,5 @@ def columns_of(source: object, likely: Collection[str], reading: Reading) -> set
         found += [*source.columns, *source.index.names]
     elif isinstance(source, str | Path):
         found += first_header(source, [*likely, *reading.columns.values()], reading)
-    return {key(str(name)) for name in found}
+    names = list(map(str, found))
+    return set(map(key, [*names, *series_of(names)] if reading.wide else names))

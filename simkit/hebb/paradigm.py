@@ -102,9 +102,17 @@ class Hebb(HierarchicalParadigm):
         return to_table(trials)
 
     def what_was_read(self, trials: xr.Dataset) -> list[str]:
-        from simkit.hebb.wording import what_was_read
+        from simkit.hebb.reading.overview import what_was_read
 
         return what_was_read(trials)
+
+    def accuracies(self, rows: pd.DataFrame) -> dict[str, float]:
+        accuracy, is_late = rows.correct / rows["items"], rows.cycle > rows.cycle.median()
+        return {"cycles": rows.cycle.nunique()} | {
+            f"{kind}_{half}": accuracy[(rows.repeated == code) & when].mean()
+            for code, kind in enumerate(("fillers", "repeated"))
+            for half, when in (("first_half", ~is_late), ("second_half", is_late))
+        }
 
     def check_grid(self, cells: Sequence[Cell], kind: Kind) -> None:
         lengths = {

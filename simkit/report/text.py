@@ -37,7 +37,7 @@ def command_line(
 ) -> str:
     """The shell command with these settings. Data that were not in a file appear as FILE."""
     words = ["simkit", command, *(str(x) if isinstance(x, str | Path) else "FILE" for x in sources)]
-    words += ["-o", str(output)]
+    words += [] if output is None else ["-o", str(output)]
     given = {name: value for group in settings for name, value in group.given().items()} | more
     fields = {name: x for group in settings for name, x in type(group).model_fields.items()}
     for name, value in plain(given).items():

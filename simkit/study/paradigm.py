@@ -100,6 +100,10 @@ class Paradigm(ABC):
             *trials.attrs.get("notes", "").splitlines(),
         ]
 
+    def accuracies(self, rows: pd.DataFrame) -> dict[str, float]:
+        """Of some rows of `to_table`: a few figures that would show a misread file."""
+        return {}
+
     def analysis_for(self, command: str, settings: Any, trials: xr.Dataset) -> Analysis[Any, Any]:
         """With any setting that only the trials can give."""
         return self.analyses[command](settings)

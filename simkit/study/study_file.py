@@ -34,6 +34,8 @@ class Study(Settings):
     """Whether a power study also runs with nothing to find, for the rate of false positives."""
     source: str | None = None
     """Where the truth's values come from, for the preregistration."""
+    options: str | None = None
+    """A file of saved reading options, for the real trials of --data."""
     design: Section = Field(default_factory=dict)
     truth: Section = Field(default_factory=dict)
     analysis: Section = Field(default_factory=dict)

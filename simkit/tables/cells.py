@@ -16,11 +16,12 @@ WRONG = ("incorrect", "wrong", "error")
 LETTER_PAIRS = {"t": "f", "f": "t", "y": "n", "n": "y"}
 SPREADSHEET_ERRORS = {"#ref!", "#value!", "#name?", "#div/0!", "#num!", "#null!"}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
+DEFUSED = re.compile(r"^'(?=[=+\-@])")  # the apostrophe that keeps text from being a formula
 
 
 def cell_text(value: Any) -> str:
     if isinstance(value, str):
-        return unicodedata.normalize("NFC", value.strip())
+        return unicodedata.normalize("NFC", DEFUSED.sub("", value.strip()))
     if pd.isna(value):
         return ""
     if isinstance(value, float | np.floating) and float(value).is_integer():

@@ -33,9 +33,10 @@ def _explain(
     split: str,
     remedy: str,
 ) -> NoReturn:
-    if table.frame.iloc[rows].duplicated().any():
+    if table.frame.iloc[rows].astype(str).duplicated().any():
         raise InputError(
-            f"{fault}: the same row is repeated. Count it once with --drop-duplicates."
+            f"{fault}: the same row is repeated. Count it once with --drop-duplicates.",
+            {"drop_duplicates": True},
         )
     others = set(table.frame.columns) - {table.find(name) for name in used}
     for column in sorted(others, key=lambda name: (table.frame[name].nunique(), name)):

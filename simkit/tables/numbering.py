@@ -15,6 +15,11 @@ def read_numbers(table: Table, name: str) -> np.ndarray:
     return table.complete(name, table.whole_numbers(name, 0, MAX_TRIALS)).astype(int)
 
 
+def in_row_order(person: np.ndarray) -> np.ndarray:
+    """From 0."""
+    return pd.Series(person).groupby(person).cumcount().to_numpy()
+
+
 def counted_from_one(
     table: Table, name: str, numbers: np.ndarray, person: np.ndarray
 ) -> np.ndarray:
@@ -38,7 +43,7 @@ def refuse_gaps(table: Table, name: str, numbers: np.ndarray, person: np.ndarray
             "follows a gap, as many numbers in this column do, so it may count screens or blocks"
         )
         rows = after_gap if after_gap.any() else numbers > numbers.min()
-        table.refuse(rows, name, fault, RENUMBER)
+        table.refuse(rows, name, fault, RENUMBER, renumber=True)
 
 
 def refuse_strays(table: Table, name: str, numbers: np.ndarray, person: np.ndarray) -> None:
@@ -69,7 +74,7 @@ def _refuse_other_starts(table: Table, name: str, numbers: np.ndarray, person: n
 
     def refuse(people: pd.Series, fault: str) -> None:
         firsts = first.where(people).reindex(person).to_numpy()
-        table.refuse(numbers == firsts, name, fault, f"Correct it. {RENUMBER}")
+        table.refuse(numbers == firsts, name, fault, f"Correct it. {RENUMBER}", renumber=True)
 
     from_zero = first == 0
     if from_zero.mean() < 0.5:

@@ -1,6 +1,8 @@
 """A trial table whose columns are read on demand, with errors that name the column and row."""
 
+import contextlib
 import copy
+import json
 import math
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -14,10 +16,12 @@ import xarray as xr
 from simkit.base.errors import InputError, refuse_unknown
 from simkit.base.limits import MAX_PARTICIPANTS, MAX_ROWS
 from simkit.base.names import key
+from simkit.tables import where, wide
 from simkit.tables.cells import (
     LETTER_PAIRS,
     MISSING,
     NO,
+    NUMBER,
     SPREADSHEET_ERRORS,
     YES,
     cell_number,
@@ -29,6 +33,11 @@ from simkit.tables.options import Reading
 from simkit.tables.workbooks import UNCALCULATED
 
 type Source = str | Path | pd.DataFrame | xr.Dataset
+
+# What E-Prime, OpenSesame, Gorilla and jsPsych call the participant.
+PARTICIPANT = ("subject", "subjectnr", "participantprivateid", "participantid", "subjectid")
+ANY_OTHER = "*"
+MAX_NAMED = 12
 
 
 class Table:
@@ -53,6 +62,9 @@ class Table:
             raise InputError(
                 f"Trials must be a path, a DataFrame or a Dataset, not {type(source)}."
             )
+        self._derived: dict[str, str] = {}
+        if reading.wide:
+            self.frame = wide.stacked(self.frame, reading.counter)
         for name in reading.columns:
             self.column(name)
         self._given: dict[str, dict[str, str]] = {}  # the user's meanings, by column
@@ -72,10 +84,15 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The file's own spelling of a column, if it has it."""
+        if name in self._derived:
+            return self._derived[name]
         wanted = self.reading.columns.get(name, name)
         if name in self._names - self.reading.columns.keys() and key(name) in self._claimed:
             return None
         found = [column for column in self.frame.columns if key(column) == key(wanted)]
+        if not found and wanted == "participant":
+            known = {key(column): column for column in self.frame.columns}
+            found = [known[alias] for alias in PARTICIPANT if alias in known][:1]
         if len(found) > 1 and name in self.reading.columns and found.count(wanted) == 1:
             return wanted
         if len(found) > 1:
@@ -86,13 +103,61 @@ class Table:
         return found[0] if found else None
 
     def column(self, name: str) -> str:
-        if (found := self.find(name)) is None:
-            wanted = self.reading.columns.get(name, name)
-            raise InputError(
-                f"There is no column {wanted!r}. The header row has: "
-                f"{', '.join(self.frame.columns[:40])}. Name yours with --column {name}=COLUMN."
-            )
-        return found
+        self.require(name)
+        return str(self.find(name))
+
+    def require(self, *names: str) -> None:
+        """Refuse the table, naming all of these that it lacks."""
+        if not (lacking := [name for name in names if self.find(name) is None]):
+            return
+        wanted = ", and no ".join(repr(self.reading.columns.get(name, name)) for name in lacking)
+        header = list(self.frame.columns[:40])
+        text = f"There is no column {wanted}. The header row has: {', '.join(header)}. "
+        if all(NUMBER.fullmatch(name) for name in header):
+            raise InputError(f"{text}If that is a trial, name the columns with --header A,B,C.")
+        guesses = {name: guess for name in lacking if (guess := self.likely(name))}
+        text += f"Name yours with --column {lacking[0]}=COLUMN."
+        if wide.series_of(header) and not self.reading.wide and self._has_one_row_each():
+            raise InputError(f"{text} If each row is a whole person, add --wide.", {"wide": True})
+        raise InputError(text, {"columns": guesses} if guesses else None)
+
+    def likely(self, name: str, columns: Iterable[str] | None = None) -> str | None:
+        """The column that is most likely to be it, as a suggestion."""
+        free = [x for x in self.frame.columns if key(x) not in self._claimed | self._names]
+        free = free if columns is None else list(columns)
+        patterns = self.reading.likely.get(name, ())
+        return next((x for one in patterns for x in free if re.fullmatch(one, key(x))), None)
+
+    def _has_one_row_each(self) -> bool:
+        return self.frame[self.find("participant") or self.frame.columns[0]].is_unique
+
+    def with_derived(self, **columns: Any) -> Table:
+        """With columns that were worked out, which take the place of any of the file's own."""
+        table, labels = copy.copy(self), {name: f"{name} (worked out)" for name in columns}
+        table.frame = self.frame.assign(**{labels[name]: x for name, x in columns.items()})
+        table._derived = self._derived | labels
+        return table
+
+    def is_blank(self, *names: str) -> np.ndarray:
+        """The rows that have a value in none of these columns, of which it may lack some."""
+        each = (
+            self._parsed(name, lambda text: text.casefold() in MISSING, bool)
+            for name in names
+            if self.find(name)
+        )
+        return np.asarray(np.all([np.ones(len(self), bool), *each], axis=0))
+
+    def without(self, rows: np.ndarray, what: str) -> Table:
+        """It notes `what` these rows are, and anyone who has no others."""
+        if not rows.any():
+            return self
+        if rows.all():
+            raise InputError(f"All {len(self):,} rows {what}.")
+        rest = self.subset(~rows)
+        rest.notes.append(f"Left out: {rows.sum():,} of {len(self):,} rows, which {what}.")
+        if left := sorted(set(self.text("participant")) - {"", *rest.text("participant")}):
+            rest.notes.append(f"People with no trial were left out: {', '.join(left[:10])}.")
+        return rest
 
     def subset(self, keep: np.ndarray) -> Table:
         part = copy.copy(self)
@@ -197,18 +262,43 @@ class Table:
             return ", ".join(f"{file} row {row}" for file, row in labels)
         return f"{'rows' if len(labels) > 1 else 'row'} {', '.join(str(row) for _, row in labels)}"
 
-    def refuse(self, bad: np.ndarray, name: str, fault: str, remedy: str = "") -> None:
+    def refuse(self, bad: np.ndarray, name: str, fault: str, remedy: str = "", **fix: Any) -> None:
+        """`fix` has the options that the remedy names."""
         if bad.any():
-            self._fail(bad, name, fault, remedy)
+            self._fail(bad, name, fault, remedy, **fix)
 
-    def _fail(self, bad: np.ndarray, name: str, fault: str, remedy: str) -> NoReturn:
+    def refuse_strays(self, bad: np.ndarray, name: str, fault: str, remedy: str) -> None:
+        """Values that mean nothing. One option marks them all as missing."""
+        strays = [repr(text[:20]) for text in pd.unique(self.text(name)[bad])] if bad.any() else []
+        if len(strays) > 1:
+            more = ", ..." * (len(strays) > MAX_NAMED)
+            remedy += (
+                f" There are {len(strays):,} such values: {', '.join(strays[:MAX_NAMED])}{more}. "
+                f"To mark them all as missing, add --value '{name}:{ANY_OTHER}=NA'."
+            )
+        # Where they are many, they are codes that were not understood.
+        fix = {"values": {f"{name}:{ANY_OTHER}": "NA"}} if bad.mean() < 0.1 else {}
+        self.refuse(bad, name, fault, remedy, **fix)
+
+    def meaning_of_others(self, name: str) -> str | None:
+        return self._given.get(self.column(name), {}).get(ANY_OTHER)
+
+    def _fail(self, bad: np.ndarray, name: str, fault: str, remedy: str, **fix: Any) -> NoReturn:
         row, column = int(bad.argmax()), self.column(name)
-        text = cell_text(self.frame[column].iloc[row])
+        text = cell_text(self._cells(column).iloc[row])
         more = f" (and {bad.sum() - 1:,} more rows)" if bad.sum() > 1 else ""
         value = repr(text[:60]) if text else "the value"
         raise InputError(
-            f"Column {column!r}, {self.rows([row])}: {value} {fault}{more}. {remedy}".strip()
+            f"Column {column!r}, {self.rows([row])}: {value} {fault}{more}. {remedy}".strip(),
+            fix,
         )
+
+    def _cells(self, column: str) -> pd.Series:
+        """Lists and records, as JSON or a DataFrame may hold them, are written out."""
+        cells = self.frame[column]
+        if cells.dtype == object and pd.api.types.infer_dtype(cells).startswith("mixed"):
+            return cells.map(_written_out)
+        return cells
 
     def _parsed(
         self,
@@ -220,11 +310,11 @@ class Table:
         recode: bool = True,
     ) -> Any:
         column = self.column(name)
-        codes, distinct = pd.factorize(self.frame[column], use_na_sentinel=False)
+        codes, distinct = pd.factorize(self._cells(column), use_na_sentinel=False)
         recoded = self._recoded.get(column, {}) if recode else {}
-        parsed = np.empty(len(distinct), dtype)
-        for code, value in enumerate(distinct):
-            text = cell_text(value)
+        parsed, strays = np.empty(len(distinct), dtype), []
+        spellings = [cell_text(value) for value in distinct]
+        for code, text in enumerate(spellings):
             if "\0" in text:
                 self._fail(codes == code, name, "holds a null character", "Is the file damaged?")
             if text == UNCALCULATED:
@@ -237,21 +327,30 @@ class Table:
             try:
                 parsed[code] = parse(recoded.get(text.casefold(), text))
             except ValueError:
-                remedy = (
-                    f"If it stands for something, say so with --value '{name}:{text[:60]}=...'."
-                )
-                self._fail(codes == code, name, f"is not {expected}", remedy)
+                strays.append(code)
+        if strays:
+            with contextlib.suppress(KeyError, ValueError):
+                parsed[strays] = parse(recoded[ANY_OTHER])
+                return parsed[codes]
+            first = spellings[strays[0]][:60]
+            remedy = f"If it stands for something, say so with --value '{name}:{first}=...'."
+            self.refuse_strays(np.isin(codes, strays), name, f"is not {expected}", remedy)
         return parsed[codes]
 
     def _keep(self, name: str, wanted: list[str]) -> None:
-        text = self.text(name)
-        what = f"value of column {self.column(name)!r} in --where"
-        refuse_unknown(what, wanted, levels(text)[1])
-        kept, meant = among(text, wanted), set(map(spelling_aside, wanted))
-        alike = [label for label in pd.unique(text) if spelling_aside(label) in meant]
+        """A value may be named as the file has it, or as --value has made it."""
+        is_negated, name = name.endswith("!"), name.removesuffix("!").strip()
+        text, meant = self._parsed(name, str, object, recode=False), self.text(name)
+        known = levels(np.r_[text, meant])[1]
+        ranges = [one for one in wanted if where.is_range(one) and one not in known]
+        values = [one for one in wanted if one not in ranges]
+        refuse_unknown(f"value of column {self.column(name)!r} in --where", values, known)
+        named = among(text, values) | among(meant, values) | where.in_ranges(meant, ranges)
+        essences = set(map(spelling_aside, values))
+        alike = [label for label in known if spelling_aside(label) in essences]
         remedy = "Name every spelling, with | between them."
-        self.refuse(among(text, alike) & ~kept, name, "is nearly what --where keeps", remedy)
-        self.frame = self.frame[kept]
+        self.refuse(among(meant, alike) & ~named, name, "is nearly what --where keeps", remedy)
+        self.frame = self.frame[named != is_negated]
 
     def _refuse_twins(self, name: str, text: np.ndarray, essence: Callable[[str], Any]) -> None:
         """Two spellings of one name would count as two."""
@@ -273,6 +372,11 @@ class Table:
             if rows.any() and values[rows][0] in values[recoded] and partner not in written:
                 remedy = f"Say what it means, with --value '{name}:{letter}=1' or =0."
                 self._fail(rows, name, "may be a key, and not a yes or no", remedy)
+
+
+def _written_out(cell: Any) -> Any:
+    cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
+    return json.dumps(cell, default=str) if isinstance(cell, list | tuple | dict) else cell
 
 
 def among(text: np.ndarray, wanted: Iterable[str]) -> np.ndarray:

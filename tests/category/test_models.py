@@ -112,7 +112,7 @@ def test_the_columns_tell_the_paradigm(tmp_path):
         trials = simkit.simulate(design, output=tmp_path / "a.csv")
         rows = pd.read_csv(tmp_path / "a.csv")
         for source in (tmp_path / "a.csv", rows, trials, rows.assign(response=1)):
-            assert paradigms.for_data("fit", None, source, {}).design is type(design)
+            assert paradigms.ranked("fit", None, source, {})[0].design is type(design)
 
 
 def test_all_categories_count_whatever_they_are_called():

@@ -173,11 +173,13 @@ def test_a_file_for_each_person_may_leave_the_id_to_its_name(tmp_path):
     xr.testing.assert_equal(read_hebb(str(tmp_path / "*.csv")), read_hebb(ROWS))
 
 
-def test_another_encoding_is_asked_for(tmp_path):
-    ROWS.to_csv(path := tmp_path / "trials.csv", index=False, encoding="cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_read_and_named(tmp_path, encoding):
+    ROWS.to_csv(path := tmp_path / "trials.csv", index=False, encoding=encoding)
+    xr.testing.assert_equal(trials := read_hebb(path), read_hebb(ROWS))
+    assert encoding[-4:] in trials.attrs["notes"]
     with pytest.raises(InputError, match="--encoding"):
-        read_hebb(path)
-    xr.testing.assert_equal(read_hebb(path, encoding="cp1252"), read_hebb(ROWS))
+        read_hebb(path, encoding="utf-8")
 
 
 def changed(column, row, value):

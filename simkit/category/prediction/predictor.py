@@ -29,6 +29,10 @@ if TYPE_CHECKING:
     from simkit.report.page import Page
 
 MAX_NAMED = 10
+PREFER_A_FIT = (
+    "On simulated people, probabilities from simkit fit were nearer to the truth than those from "
+    "an analysis, above all where people learn gradually."
+)
 METHODS = {
     "analysis": "Each person was scored by the analysis's CatBoost classifier for the last cut "
     "that they had reached; before the first, they got the sample's share of learners. A logistic "
@@ -142,10 +146,11 @@ def _notes(stored: xr.DataTree, trials: xr.Dataset) -> list[str]:
     detector = stored["detector"].dataset
     first = detector["cut"].values[detector["is_trained"].values][0]
     if not (short := (session_lengths(np.isfinite(trials["target"].values)) < first).sum()):
-        return []
+        return [PREFER_A_FIT]
     return [
+        PREFER_A_FIT,
         f"{count(short, 'person has', 'people have')} not reached the first cut, at trial {first}, "
-        "and so got the sample's share of learners."
+        "and so got the sample's share of learners.",
     ]
 
 

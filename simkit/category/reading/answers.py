@@ -67,13 +67,15 @@ def _by_name(table: Table, names: Sequence[str]) -> Answers:
             raise InputError(NEEDS_RESPONSE)
         return Answers(target, 1 - np.abs(target - _correct(table)), names)
     text = table.recoded("response", UNANSWERED).text("response")
+    if (other := table.meaning_of_others("response")) is not None:
+        text = np.where(among(text, names) | table.is_blank("response") | (text == ""), text, other)
     response = index.get_indexer(text)
     blank = among(text, (x for x in set(text) if x.casefold() in MISSING))
     remedy = (
         f"Say which it means, as in --value 'response:KEY={names[0]}'. Mark no answer as in "
         "--value response:0=NA."
     )
-    table.refuse((response < 0) & ~blank, "response", "is not one of the categories", remedy)
+    table.refuse_strays((response < 0) & ~blank, "response", "is not one of the categories", remedy)
     return Answers(target, np.where(response < 0, np.nan, response), names)
 
 

@@ -40,6 +40,8 @@ NAMES = (
     "button",
     "learner",
 )
+ABOUT_A_TRIAL = ("target", "category", "response", "correct")
+LEFT_BLANK = 5  # so many unanswered trials at the end of a session were never shown
 USUAL_GROUPS = ("configuration", "button", "group")
 SPLIT = "select one with --where '{column}={value}'"
 SPELLINGS = {
@@ -111,12 +113,21 @@ def _table_of(source: Source, reading: CategoryReading) -> Table:
             raise InputError("A batch of replications cannot be filtered. Select one.")
         source = to_table(source)
     table = Table(source, NAMES, reading)
+    _require_columns(table)
+    table = table.without(table.is_blank(*ABOUT_A_TRIAL), "hold no trial")
     if reading.drop_duplicates:
         table.column("trial")
         copies = table.frame.duplicated().to_numpy()
         table = table.subset(~copies)
         table.notes.append(f"{copies.sum():,} repeated rows were dropped.")
     return table
+
+
+def _require_columns(table: Table) -> None:
+    right_answer = "target"
+    if not table.find("target") and (table.find("category") or table.likely("category")):
+        right_answer = "category"
+    table.require("participant", right_answer, "correct" if table.find("correct") else "response")
 
 
 def _with_groups(
@@ -187,6 +198,7 @@ def _sessions(
     target, response, names = read_answers(table, reading.target_category, like)
     arrays = np.full((2, len(ids), trial.max()), np.nan, np.float32)
     arrays[:, session, trial - 1] = target, response
+    _end_at_last_answer(table, *arrays)
     trials = trials_dataset(arrays[0], arrays[1], ids, names)
     right = None if names else right_of_several(table, reading.target_category, target, response)
     if right is not None:
@@ -195,7 +207,29 @@ def _sessions(
     return trials.assign_attrs(notes="\n".join(table.notes))
 
 
+def _end_at_last_answer(table: Table, target: np.ndarray, response: np.ndarray) -> None:
+    """A file may list every planned trial of a session that stopped early."""
+    is_answered = np.isfinite(response)
+    after_last = (is_answered[:, ::-1].cumsum(1)[:, ::-1] == 0) & is_answered.any(1)[:, None]
+    has_ended = (after_last & np.isfinite(target)).sum(1) >= LEFT_BLANK
+    target[after_last & has_ended[:, None]] = np.nan
+    if has_ended.any():
+        table.notes.append(
+            f"In {has_ended.sum():,} of {len(target):,} sessions the last rows have no answers, so "
+            "the session was taken to end before them."
+        )
+
+
 def _trial_numbers(table: Table, within: str | None, person: np.ndarray) -> np.ndarray:
+    if not table.find("trial") and table.reading.renumber:
+        table.notes.append("Each person's trials were numbered in the order of their rows.")
+        return numbering.in_row_order(person) + 1
+    if not table.find("trial") and not table.likely("trial"):
+        raise InputError(
+            "There is no column 'trial'. Name yours with --column trial=COLUMN; or, if the rows "
+            "are in the order of the trials, add --renumber.",
+            {"renumber": True},
+        )
     trial = numbering.read_numbers(table, "trial")
     if within:
         trial = _over_blocks(table, within, trial, person)

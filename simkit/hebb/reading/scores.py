@@ -22,7 +22,16 @@ def read_cycles(table: Table, rows: pd.DataFrame) -> np.ndarray:
     """Cycles counted from 1, from their column or else from the order of the trials."""
     length = _reading(table).cycle_length
     person = rows.person.to_numpy()
-    if length is None and (table.find("cycle") or not table.find("trial")):
+    is_in_order = table.reading.renumber or _reading(table).presented
+    if length is None and not (table.find("cycle") or table.find("trial") or is_in_order):
+        guess = table.likely("trial")
+        raise InputError(
+            "There is no column 'cycle'. Name yours with --column cycle=COLUMN, or one that counts "
+            "the trials with --column trial=COLUMN; or, if the rows are in their order, add "
+            "--renumber.",
+            {"columns": {"trial": guess}} if guess else {"renumber": True},
+        )
+    if length is None and table.find("cycle"):
         return numbering.counted_from_one(table, "cycle", read_numbers(table, "cycle"), person)
     if table.find("trial"):
         trial = numbering.counted_from_one(table, "trial", read_numbers(table, "trial"), person) - 1
@@ -30,7 +39,7 @@ def read_cycles(table: Table, rows: pd.DataFrame) -> np.ndarray:
     elif _one_row_an_item(table):
         raise InputError("With one row for each item, --cycle-length needs a 'trial' column.")
     else:
-        trial = rows.groupby("person").cumcount().to_numpy()
+        trial = numbering.in_row_order(person)
     if length is None:
         repeated = rows.assign(trial=trial)[rows.repeated].drop_duplicates()
         most = repeated.groupby(["person", "which"]).size().max() if len(repeated) else 1
@@ -68,7 +77,8 @@ def read_scores(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         raise InputError(
             "There is no column 'items' in the header row. Give the list length with --items N, "
             "name its column with --column items=COLUMN, or add --score item if each row is one "
-            "item."
+            "item.",
+            {"columns": {"items": guess}} if (guess := table.likely("items")) else None,
         )
     items = np.full(len(table), reading.items or np.nan, float)
     if table.find("items"):
@@ -83,7 +93,9 @@ def read_scores(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     table.refuse(
         score < 0, "correct", "is negative", "Mark a missing score as in --value correct:-99=NA."
     )
-    if _is_proportion(table, score, items):
+    if _is_per_cent(table, score, items):
+        score = _counts_from_proportions(table, score / 100, items)
+    elif not reading.presented and _is_proportion(table, score, items):
         score = _counts_from_proportions(table, score, items)
     table.refuse(score % 1 > 0, "correct", "is not a whole number of items")
     table.refuse(score > items, "correct", "is more than the number of items in the list")
@@ -129,6 +141,13 @@ def _refuse_stray_lengths(table: Table, items: np.ndarray) -> None:
         table.refuse(items > usual, "items", fault, "Correct it, or delete the row.")
 
 
+def _is_per_cent(table: Table, score: np.ndarray, items: np.ndarray) -> bool:
+    """Without the sign. Each must still fit the length of its list."""
+    over = (score > items)[score > 0]
+    mostly_over = 2 * over.sum() > len(over)
+    return bool(mostly_over and np.nanmax(score) <= 100 and _reading(table).score != "count")
+
+
 def _is_proportion(table: Table, score: np.ndarray, items: np.ndarray) -> bool:
     """Refuse scores that could be counts of items, or marks for whole lists."""
     if (declared := _reading(table).score) == "proportion":
@@ -154,7 +173,7 @@ def _is_proportion(table: Table, score: np.ndarray, items: np.ndarray) -> bool:
 def _one_row_an_item(table: Table) -> bool:
     if score := _reading(table).score:
         return score == "item"
-    if not table.find("position"):
+    if _reading(table).presented or not table.find("position"):
         return False
     try:
         table.flags("correct", RIGHT, WRONG)
@@ -175,6 +194,9 @@ def _summed_items(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
     elif table.find("position"):
         # The n-th time that a position comes up in a cycle belongs to its n-th filler.
         rows = rows.assign(trial=rows.groupby(list(rows.columns)).cumcount() * ~rows.repeated)
+        table.notes.append("Items were put into lists by the order of the rows.")
+    elif table.find("items") or _reading(table).items:
+        rows = rows.assign(trial=_lists_by_length(table, rows))
         table.notes.append("Items were put into lists by the order of the rows.")
     else:
         raise InputError(
@@ -203,6 +225,17 @@ def _summed_items(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
         "out of their lists."
     )
     return lists.assign(correct=lists.correct.where(lists["items"] > 0))
+
+
+def _lists_by_length(table: Table, rows: pd.DataFrame) -> pd.Series:
+    length = _reading(table).items or table.complete(
+        "items", table.whole_numbers("items", 1, MAX_ITEMS)
+    )
+    alike = rows.assign(length=length).groupby([*rows.columns, "length"])
+    remedy = "Name the column that numbers the lists with --column trial=COLUMN."
+    is_uneven = (alike.person.transform("size") % length > 0).to_numpy()
+    table.refuse(is_uneven, "correct", "is in a cycle whose rows make no whole lists", remedy)
+    return alike.cumcount() // length * (MAX_ITEMS + 1) + length
 
 
 def _counts_from_proportions(table: Table, score: np.ndarray, items: np.ndarray) -> np.ndarray:

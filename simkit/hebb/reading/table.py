@@ -19,8 +19,10 @@ from simkit.hebb.reading.dataset import (
     trials_dataset,
     with_awareness,
 )
+from simkit.hebb.reading.layouts import trial_rows
 from simkit.hebb.reading.lists import read_lists, read_repeated
 from simkit.hebb.reading.options import MAX_FILLERS, HebbReading
+from simkit.hebb.reading.recall import refuse_several
 from simkit.hebb.reading.scores import (
     SPLIT,
     read_cycles,
@@ -61,7 +63,8 @@ def read(
                 "within-person factors named. Select one replication, or name them."
             )
         source = to_table(source)
-    tables = split_by(Table(source, NAMES, reading), by)
+    of_lists = next((name for name, role in roles.items() if role == LIST), None)
+    tables = split_by(trial_rows(Table(source, NAMES, reading), reading, of_lists), by)
     return {level: _from_table(table, roles, awareness) for level, table in tables.items()}
 
 
@@ -76,6 +79,7 @@ def _from_table(table: Table, asked: Roles, awareness: Awareness | None) -> xr.D
     if column and not lists:
         roles[column] = WITHIN
     sessions = read_sessions(table, roles, person)
+    refuse_several(table, sessions.of_row, repeated)
     # From here on a session is read as a person with one session would be.
     rows = pd.DataFrame({"person": sessions.of_row, "repeated": repeated, "which": which})
     rows["cycle"] = read_cycles(table, rows)

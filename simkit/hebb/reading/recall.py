@@ -1,0 +1,175 @@
+"""Score what was recalled against what was shown."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from rapidfuzz.distance import Levenshtein
+
+from simkit.base.errors import InputError
+from simkit.hebb.reading import sequences
+from simkit.hebb.reading.options import HebbReading
+from simkit.hebb.reading.sequences import Items
+from simkit.tables.table import Table
+from simkit.tables.wide import series_of
+
+REPEATED_FROM = 3  # times that a person sees a list; twice may be chance
+MOSTLY_EMPTY = 0.3  # of the recalls: more are screens on which nothing was asked
+FOREIGN = 0.5  # of the recalled items: if more were never shown, they are written another way
+SEQUENCE = "sequence"
+
+
+def in_position(shown: Items, recalled: Items) -> int:
+    return sum(item == own for item, own in zip(shown, recalled, strict=False))
+
+
+def anywhere(shown: Items, recalled: Items) -> int:
+    return (Counter(shown) & Counter(recalled)).total()
+
+
+def less_edits(shown: Items, recalled: Items) -> int:
+    """After Kalm & Norris (2016)."""
+    return max(len(shown) - Levenshtein.distance(shown, recalled), 0)
+
+
+SCORINGS: dict[str, tuple[Callable[[Items, Items], int], str]] = {
+    "position": (in_position, "by position"),
+    "item": (anywhere, "by item, in any order"),
+    "edit": (less_edits, "as the length of the list less its edit distance"),
+}
+
+
+def scored(table: Table, reading: HebbReading, *, find_repeated: bool) -> Table:
+    """With one row for each list, and `correct` and `items` worked out."""
+    table, shown, recalled = _lists(table, reading)
+    _refuse_misfits(table, reading, shown, recalled)
+    score, how = SCORINGS[reading.scoring]
+    correct = np.array([score(*pair) for pair in zip(shown, recalled, strict=True)], float)
+    first, answer = (" ".join(item or "_" for item in x[0]) for x in (shown, recalled))
+    table.notes.append(
+        f"Recall was scored {how}. For example, {first} was recalled as {answer or 'nothing'}: "
+        f"{correct[0]:.0f} of {len(shown[0])}."
+    )
+    person = table.text("participant")
+    is_empty = pd.Series([not one for one in recalled])
+    # After their last answer, someone may have left.
+    correct[is_empty[::-1].groupby(person[::-1]).cummin()[::-1].to_numpy(bool)] = np.nan
+    if count := int((is_empty & np.isfinite(correct)).sum()):
+        table.notes.append(f"Lists of which nothing was recalled score 0 ({count:,} of them).")
+    table = table.with_derived(correct=correct, items=list(map(len, shown)))
+    return _with_repeated(table, person, shown) if find_repeated else table
+
+
+def refuse_several(table: Table, session: np.ndarray, repeated: np.ndarray) -> None:
+    """A session has one repeated list, unless the file says otherwise."""
+    if not table.find(f"{SEQUENCE} (worked out)"):
+        return
+    lists = pd.Series(table.text(SEQUENCE)[repeated]).groupby(session[repeated])
+    is_other = repeated.copy()
+    is_other[repeated] = lists.transform("first") != lists.obj
+    remedy = (
+        "If a new one begins with each block or condition, name that column with --within. If "
+        "fillers recur too, name the column that marks the repeated list with --column "
+        "repeated=COLUMN."
+    )
+    table.refuse(is_other, SEQUENCE, "is a second list that this person saw repeatedly", remedy)
+
+
+def suggested(table: Table) -> dict[str, str]:
+    """The options for a table that seems to hold raw recall."""
+    series = {f"{stem}*": stem for stem in series_of(table.frame.columns)}
+    names = [*series, *table.frame.columns]
+    presented = table.likely("presented", names)
+    recalled = table.likely("recalled", [name for name in names if name != presented])
+    return {"presented": presented, "recalled": recalled} if presented and recalled else {}
+
+
+def _lists(table: Table, reading: HebbReading) -> tuple[Table, list[Items], list[Items]]:
+    assert reading.presented and reading.recalled
+    of_shown = sequences.columns_for(table, "--presented", reading.presented)
+    of_recalled = sequences.columns_for(table, "--recalled", reading.recalled)
+    table = table.without(table.is_blank(*of_shown), "show no list")
+    if len(of_shown) == len(of_recalled) == 1 and _has_one_item_a_row(table, of_shown[0]):
+        return _joined(table, *of_shown, *of_recalled)
+
+    def read(columns: list[str], are_characters: bool | None = None) -> list[Items]:
+        if len(columns) > 1:
+            return sequences.from_columns(table, columns)
+        return sequences.from_cells(table.text(columns[0]), are_characters=are_characters)
+
+    shown = read(of_shown)
+    return table, shown, read(of_recalled, all(len(x) <= 1 for one in set(shown) for x in one))
+
+
+def _has_one_item_a_row(table: Table, column: str) -> bool:
+    """A column `position` may also give a whole list's place in its cycle."""
+    if not table.find("position"):
+        return False
+    if table.find("trial"):
+        rows = pd.DataFrame({name: table.text(name) for name in ("participant", "trial")})
+        return bool((rows == rows.shift()).all(axis=1).mean() > 0.4)
+    return bool(pd.Series(table.text(column)).str.len().max() == 1)
+
+
+def _joined(table: Table, shown: str, recalled: str) -> tuple[Table, list[Items], list[Items]]:
+    """A list's rows stand together. Without trial numbers, their positions must rise."""
+    position = table.complete("position", table.numbers("position"))
+    names = [name for name in ("participant", "cycle", "trial") if table.find(name)]
+    rows = pd.DataFrame({name: table.text(name) for name in names})
+    begins = (rows != rows.shift()).any(axis=1).to_numpy(copy=True)
+    if not table.find("trial"):
+        begins[1:] |= np.diff(position) <= 0
+    order = np.lexsort([position, begins.cumsum()])
+    each = (
+        [tuple(items) for items in np.split(cells[order], np.flatnonzero(begins)[1:])]
+        for cells in (
+            np.array(
+                [own[0] if own else "" for own in sequences.from_columns(table, [column])], object
+            )
+            for column in (shown, recalled)
+        )
+    )
+    lists, answers = each
+    table = table.subset(begins)
+    table.notes.append("Each row was read as one item of a list.")
+    return table, lists, [one if any(one) else () for one in answers]
+
+
+def _refuse_misfits(
+    table: Table, reading: HebbReading, shown: list[Items], recalled: list[Items]
+) -> None:
+    if np.median(list(map(len, shown))) < 2:
+        raise InputError(
+            f"Most lists in {reading.presented!r} have one item. If each row is one item, name the "
+            "columns that number the lists and their items, with --column trial=COLUMN --column "
+            "position=COLUMN."
+        )
+    if (empty := np.mean([not one for one in recalled])) > MOSTLY_EMPTY:
+        raise InputError(
+            f"{empty:.0%} of the rows that show a list have nothing in {reading.recalled!r}. If "
+            f"those are other screens, leave them out with --where '{reading.recalled}!='.",
+            {"where": {f"{reading.recalled}!": ""}} if "*" not in str(reading.recalled) else None,
+        )
+    known = {item for one in shown for item in one}
+    foreign = [item for one in recalled for item in one if item and item not in known]
+    if len(foreign) > FOREIGN * sum(bool(item) for one in recalled for item in one):
+        raise InputError(
+            f"Most of what was recalled in {reading.recalled!r}, such as {foreign[0]!r}, is never "
+            f"shown in {reading.presented!r}, whose first list is {' '.join(shown[0])[:60]}. Both "
+            "must write items the same way, and hold nothing else."
+        )
+
+
+def _with_repeated(table: Table, person: np.ndarray, shown: list[Items]) -> Table:
+    written = pd.Series([" ".join(one) for one in shown])
+    repeated = (written.groupby([person, written]).transform("size") >= REPEATED_FROM).to_numpy()
+    if not repeated.any():
+        raise InputError(
+            f"There is no column 'repeated', and nobody saw any list {REPEATED_FROM} times. Name "
+            "the column with --column repeated=COLUMN."
+        )
+    table.notes.append(
+        f"The repeated list is the one that a person saw at least {REPEATED_FROM} times."
+    )
+    return table.with_derived(repeated=repeated.astype(int), **{SEQUENCE: written.to_numpy(object)})

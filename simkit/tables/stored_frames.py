@@ -1,0 +1,81 @@
+"""Read formats that name their own columns: JSON, SPSS and R."""
+
+import json
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simkit.base.errors import InputError, refuse_unknown
+from simkit.tables.options import Reading
+from simkit.tables.rows import check_length
+from simkit.tables.text_files import opened
+from simkit.tables.workbooks import only_table
+
+
+def read_json(path: Path, reading: Reading) -> pd.DataFrame:
+    with opened(path, reading) as file:
+        try:
+            records = json.load(file)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise InputError(f"Cannot read {path.name} as JSON: {error}.") from None
+    if not isinstance(records, list) or not all(isinstance(one, dict) for one in records):
+        raise InputError(f"{path.name} must hold a list of records, one for each row.")
+    return _numbered(path, pd.DataFrame(records, dtype=object))
+
+
+def read_spss(path: Path, reading: Reading) -> pd.DataFrame:
+    """A value that has a label is read as that label."""
+    import pyreadstat
+
+    try:
+        frame, _ = pyreadstat.read_sav(path, apply_value_formats=True, formats_as_category=False)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise InputError(f"Cannot read {path.name} as SPSS data: {error}.") from None
+    return _numbered(path, frame)
+
+
+def read_r(path: Path, name: str | None = None) -> pd.DataFrame:
+    from rdata import conversion, parser
+
+    def flat_frame(columns: Any, attributes: Any) -> pd.DataFrame:
+        """scale() leaves a matrix of one column. A wider one cannot be a column of trials."""
+        flat = {k: np.ravel(x) if np.shape(x)[1:] == (1,) else x for k, x in columns.items()}
+        single = {k: x for k, x in flat.items() if np.ndim(x) == 1}
+        return conversion.dataframe_constructor(single, attributes)
+
+    classes = dict(conversion.DEFAULT_CLASS_MAP) | {"data.frame": flat_frame}
+    with warnings.catch_warnings(action="ignore"):  # about R classes, such as tibbles
+        try:
+            parsed = parser.parse_file(path)
+            _blank_all_but_lists(parsed.object)
+            content = conversion.convert(parsed, constructor_dict=classes)
+        except Exception as error:  # rdata has no exception of its own
+            raise InputError(
+                f"Cannot read {path.name} as R data: {error}. In R, save the data frame alone, "
+                "with saveRDS()."
+            ) from None
+    if isinstance(content, dict):
+        tables = {str(k): v for k, v in content.items() if isinstance(v, pd.DataFrame)}
+        if name is not None:
+            refuse_unknown("table", [name], tables)
+        content = tables[name or only_table(path, list(tables))] if tables else None
+    if not isinstance(content, pd.DataFrame):
+        raise InputError(f"{path.name} holds no data frame.")
+    return _numbered(path, content)
+
+
+def _blank_all_but_lists(workspace: Any) -> None:
+    """A function or a table beside the data frame need not be convertible."""
+    while workspace.info.type.name == "LIST":
+        own, rest = workspace.value
+        if own.info.type.name != "VEC":
+            workspace.value = (workspace.tag, rest)
+        workspace = rest
+
+
+def _numbered(path: Path, frame: pd.DataFrame) -> pd.DataFrame:
+    check_length(path.name, len(frame))
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).rename(columns=str)
