@@ -2,7 +2,7 @@
 
     python plan_accuracy.py search FOLDER SEEDS [PROBLEM ...]
     python plan_accuracy.py plain FOLDER PROBLEM SIZE ...    (until it is stopped)
-    python plan_accuracy.py judge FOLDER
+    python plan_accuracy.py judge FOLDER [PROBLEM ...]
 
 The known answer is enumerated where learners are unmistakable. Elsewhere it comes from a probit
 curve through plain runs, each of which has a seed of its own. A stopped run goes on.
@@ -33,13 +33,24 @@ def groups(name, a, b):
     return {"groups": {"a": {name: a}, "b": {name: b}}}
 
 
-def pilot(folder):
-    file = Path(folder, "pilot")
+def pilot(folder, name, design, truth):
+    file = Path(folder, name)
     if not file.exists():
-        truth = Truth(model="mixture", item_correlation=0, **groups("learner_share", 0.35, 0.8))
-        trials = simkit.simulate(Design(participants_per_group=20, cycles=16), truth, seed=11)
-        simkit.fit(trials, file, group="group", progress=False, **PAPER)
+        design = Design(participants_per_group=20, **design)
+        truth = Truth(model="mixture", **truth, **groups("learner_share", 0.35, 0.8))
+        simkit.fit(
+            simkit.simulate(design, truth, seed=11), file, group="group", progress=False, **PAPER
+        )
     return str(file)
+
+
+def unmistakable(truth, **decision):
+    return {
+        "design": UNMISTAKABLE["design"],
+        "truth": UNMISTAKABLE["truth"] | truth,
+        "analysis": PAPER,
+        "decision": CONTRAST | decision,
+    }
 
 
 def problems(folder):
@@ -50,12 +61,12 @@ def problems(folder):
             "truth": groups("learner_share", 0.15, 0.8),
             "decision": CONTRAST,
         },
-        "limit": {
-            "design": UNMISTAKABLE["design"],
-            "truth": UNMISTAKABLE["truth"] | groups("learner_share", 0.75, 0.97),
-            "analysis": PAPER,
-            "decision": CONTRAST,
-        },
+        "limit": unmistakable(groups("learner_share", 0.75, 0.97)),
+        "clear-small": unmistakable(groups("learner_share", 0.2, 0.75)),
+        "clear-bayes-factor": unmistakable(
+            groups("learner_share", 0.3, 0.65), rule="bayes-factor", threshold=10
+        ),
+        "clear-pilot": unmistakable({"pilot": pilot(folder, "clear-pilot", **UNMISTAKABLE)}),
         "onset": {
             "design": {"cycles": 16},
             "truth": binomial | groups("onset_cycle", 5, 8.5),
@@ -68,7 +79,11 @@ def problems(folder):
             "analysis": PAPER,
             "decision": CONTRAST | {"rule": "bayes-factor", "threshold": 10},
         },
-        "pilot": {"truth": {"pilot": pilot(folder)}, "analysis": PAPER, "decision": CONTRAST},
+        "pilot": {
+            "truth": {"pilot": pilot(folder, "pilot", {"cycles": 16}, binomial)},
+            "analysis": PAPER,
+            "decision": CONTRAST,
+        },
     }
 
 
@@ -111,9 +126,15 @@ def plain(folder, name, *sizes):
 
 def known_curve(folder, name):
     """The power at any size, the answer, and its relative error."""
-    if name == "limit":
-        sizes = np.arange(RANGE[0], 100)
-        power = np.array([exact(0.97, 0.75, size) for size in sizes])
+    truth, decision = (problems(folder)[name][x] for x in ("truth", "decision"))
+    if UNMISTAKABLE["truth"].items() <= truth.items():
+        if "pilot" in truth:
+            draws = simkit.load(Path(truth["pilot"], "fit.nc"))["posterior"]["learner_share"]
+            shares = [draws.sel(group=x).values for x in "ab"]
+        else:
+            shares = [truth["groups"][x]["learner_share"] for x in "ab"]
+        sizes = np.arange(RANGE[0], 120)
+        power = np.array([exact(*shares, size, decision.get("threshold")) for size in sizes])
         return lambda size: np.interp(size, sizes, power), sizes[(power >= TARGET).argmax()], 0
     runs = pd.concat(map(pd.read_csv, Path(folder).glob(f"plain-{name}-*.csv")))
     counts = runs.groupby("size").decision.agg(["sum", "count"])
@@ -143,8 +164,9 @@ def plain_search(power, rng):
     return np.ceil(search.quantiles(0.5)[0])
 
 
-def judge(folder):
+def judge(folder, *chosen):
     rows = pd.concat(map(pd.read_csv, sorted(Path(folder).glob("search-*.csv"))))
+    rows = rows[rows.problem.isin(chosen or rows.problem)]
     rng, every = np.random.default_rng(0), []
     for name, own in rows.groupby("problem"):
         power, answer, error = known_curve(folder, name)

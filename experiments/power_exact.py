@@ -1,5 +1,7 @@
 """Power where learners are unmistakable, beside the exact enumeration of the same rule."""
 
+from functools import cache
+
 import numpy as np
 from scipy import stats
 
@@ -19,13 +21,27 @@ UNMISTAKABLE = {
 }
 
 
-def exact(first, second, people=PEOPLE):
-    """How often the 95% interval of the difference of two Beta posteriors excludes 0."""
+@cache
+def decisions(people, threshold=None):
+    """For each two counts of learners, from their Beta posteriors: whether the rule is met.
+
+    That is whether the 95% interval of the difference excludes 0; or, with a `threshold`, whether
+    the Bayes factor passes it.
+    """
     learners, share = np.arange(people + 1), np.linspace(0, 1, 20_001)[:, None]
     posterior = stats.beta(1 + learners, 1 + people - learners)
-    above = posterior.pdf(share).T @ posterior.cdf(share) / (len(share) - 1)
-    chances = [stats.binom.pmf(learners, people, p) for p in (first, second)]
-    return chances[0] @ (np.abs(above - 0.5) > 0.475) @ chances[1]
+    density = posterior.pdf(share)
+    if threshold:
+        # The density of the difference of logits at 0, which is 1/6 under the prior.
+        return density.T @ (density * share * (1 - share)) / (len(share) - 1) < 1 / 6 / threshold
+    return np.abs(density.T @ posterior.cdf(share) / (len(share) - 1) - 0.5) > 0.475
+
+
+def exact(first, second, people=PEOPLE, threshold=None):
+    """The power for these two shares, or its mean over many pairs of them."""
+    learners = np.arange(people + 1)[:, None]
+    chances = [stats.binom.pmf(learners, people, np.ravel(p)) for p in (first, second)]
+    return (chances[0] * (decisions(people, threshold) @ chances[1])).sum(0).mean()
 
 
 def main():

@@ -31,7 +31,11 @@ class SlopesAnalysis(HebbSelecting[Selection, xr.Dataset]):
         return result.assign(converged=True)
 
     def methods(self, applied: dict[str, Any]) -> list[str]:
-        return methods.of_selection(applied)
+        slopes = (
+            "Each person's accuracy was regressed on the cycle, for the repeated list and for the "
+            "fillers. The difference of the two slopes went into a t test."
+        )
+        return [slopes, *methods.of_selection(applied)]
 
 
 def person_slopes(accuracy: np.ndarray, cycles: np.ndarray) -> np.ndarray:

@@ -71,7 +71,7 @@ def _assumed(truth: Mapping[str, Any], words: Mapping[str, str], source: str | N
         return [
             f"for {name}, {listed(values(x))}"
             if isinstance(x, dict)
-            else f"{words.get(name, name.replace('_', ' '))} is {_value(x)}"
+            else f"{words.get(name, f'the {name}'.replace('_', ' '))} is {_value(x)}"
             for name, x in table.items()
             if x != {}
         ]

@@ -184,6 +184,7 @@ def test_lists_may_be_written_in_any_way(pool, write):
     ("recalled", "position", "item", "edit"),
     [
         ("QWTRZ", 3, 5, 3),
+        ("\uff31\uff37RTZ", 5, 5, 5),
         ("WRTZ", 0, 4, 4),
         ("QW TZ", 4, 4, 4),
         ("Q W R", 3, 3, 3),

@@ -148,6 +148,7 @@ def test_verify_buys_a_plain_run_at_the_answer(fitted):
     assert abs(row.verified_power - 0.8) < 3.5 * np.sqrt(0.16 / 60)
 
 
+@pytest.mark.slow
 def test_a_power_curve_stops_fits_early_only_where_full_ones_agree(fitted):
     design = FITTED.design | {"participants_per_group": [8, 20]}
     curve = FITTED.replace(kind="power", plan={}, design=design, replications=3, twin=False)

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -65,6 +66,7 @@ def from_cells(cells: np.ndarray, *, are_characters: bool | None = None) -> list
 
 def _parts(text: str) -> list[str]:
     """The items of a list, or of a record of answers; or one text that is still to be split."""
+    text = unicodedata.normalize("NFKC", text)  # some keyboards type full-width letters
     if text.casefold() in NO_ANSWER:
         return []
     if (written := _written_list(text)) is not None:
@@ -100,7 +102,11 @@ def _as_typed(keys: list[str]) -> list[str]:
 
 
 def _item(text: str) -> str:
-    return "" if text.casefold() in NO_ANSWER else text.strip().casefold()
+    return (
+        ""
+        if text.casefold() in NO_ANSWER
+        else unicodedata.normalize("NFKC", text).strip().casefold()
+    )
 
 
 def _trimmed(items: list[str]) -> Items:

@@ -17,7 +17,15 @@ from simkit.study.findings import Findings, over_cells, where
 from simkit.study.grid import Cell
 from simkit.study.job import AnyJob
 from simkit.study.kinds.power import Power, Run, findings, try_rules
-from simkit.study.looks import Looks, at_stop, by_look, equal_fixed_design, safe_setting, stops
+from simkit.study.looks import (
+    FALSE_POSITIVES,
+    Looks,
+    at_stop,
+    by_look,
+    equal_fixed_design,
+    safe_setting,
+    stops,
+)
 from simkit.study.preregistration import people_in_words
 from simkit.study.rules.base import Rule
 from simkit.study.runner import Rounds, Runner, together
@@ -139,9 +147,9 @@ def _in_words(cell: Cell, run: Run, row: Any, looks: Looks) -> list[str]:
     if np.isfinite(row.fixed_participants):
         about = "roughly" if row.fixed_participants > looks.last else "about"
         text += f"; a fixed design of the same power needs {about} {row.fixed_participants:.0f}"
-    against = [f"{row.against:.0%} of runs stop with evidence against"] * run.rule.can_deny
+    against = [f"{row.against:.0%} stop with evidence against"] * run.rule.can_deny
     shares = listed([*against, f"{row.undecided:.0%} reach the last look undecided"])
-    sentences = [f"{text}.", f"{shares}."]
+    sentences = [f"{text}.", f"Of all runs, {shares}."]
     if "false_positive_rate" in row and np.isfinite(run.rule.zero()):
         text = f"With nothing to find, {row.false_positive_rate:.1%} of runs end in a yes"
         if (name := f"{run.rule.bar_setting}_for_5_percent") in row:
@@ -150,6 +158,8 @@ def _in_words(cell: Cell, run: Run, row: Any, looks: Looks) -> list[str]:
                 f"{row[f'{name}_upper']:.3g}) would make that 5%"
             )
         sentences.append(f"{text}.")
+        if row.false_positive_rate > FALSE_POSITIVES + row.false_positive_rate_mcse:
+            sentences.append("So some of that power is bought with false positives.")
     if np.isfinite(row.get("bias", np.nan)):
         sentences.append(
             f"On stopping, the estimate is off by {row.bias:+.2g} (error {row.bias_mcse:.1g}) on "
