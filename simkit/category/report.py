@@ -61,6 +61,10 @@ def describe(page: Page, tree: xr.DataTree) -> None:
 
     page.heading("States of performance")
     note_if_skipped("states")
+    page.text(
+        "On simulated learners, the Markov model gave more blocks their true state than either "
+        "mixture. simkit fit did as well or better, and far better where people learn gradually."
+    )
     height = float(np.clip(2 + 0.04 * tree["participants"].sizes["row"], 3, 9))
     page.figure(
         "sequences",

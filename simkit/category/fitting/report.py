@@ -43,6 +43,11 @@ def describe_fit(page: Page, tree: xr.DataTree) -> None:
             partial(plots.learning_trials, tree),
             size=(7, float(np.clip(1.5 + 0.1 * improving, 2.5, 7.5))),
         )
+    page.text(
+        "A learning trial here is where the person is halfway up. For the trial from which they "
+        "count as having learned, use simkit analyze: the two differ for people who improve slowly "
+        "or in two steps. If simkit compare chooses the stages model, fit that for their last step."
+    )
     whose = ["episode"] if "episode" in people else ["participant", "group"]
     page.table(
         people.filter([*whose, "p_improves", "p_learner", *WHEN, "final_accuracy", "trials"]),
