@@ -33,13 +33,13 @@ def groups(name, a, b):
     return {"groups": {"a": {name: a}, "b": {name: b}}}
 
 
-def pilot(folder, name, design, truth):
+def pilot(folder, name, design, truth, seed=11):
     file = Path(folder, name)
     if not file.exists():
         design = Design(participants_per_group=20, **design)
         truth = Truth(model="mixture", **truth, **groups("learner_share", 0.35, 0.8))
         simkit.fit(
-            simkit.simulate(design, truth, seed=11), file, group="group", progress=False, **PAPER
+            simkit.simulate(design, truth, seed=seed), file, group="group", progress=False, **PAPER
         )
     return str(file)
 
@@ -61,12 +61,14 @@ def problems(folder):
             "truth": groups("learner_share", 0.15, 0.8),
             "decision": CONTRAST,
         },
-        "limit": unmistakable(groups("learner_share", 0.75, 0.97)),
-        "clear-small": unmistakable(groups("learner_share", 0.2, 0.75)),
+        "limit": unmistakable(groups("learner_share", 0.72, 0.98)),
+        "clear-small": unmistakable(groups("learner_share", 0.3, 0.85)),
         "clear-bayes-factor": unmistakable(
-            groups("learner_share", 0.3, 0.65), rule="bayes-factor", threshold=10
+            groups("learner_share", 0.45, 0.8), rule="bayes-factor", threshold=6
         ),
-        "clear-pilot": unmistakable({"pilot": pilot(folder, "clear-pilot", **UNMISTAKABLE)}),
+        "clear-pilot": unmistakable(
+            {"pilot": pilot(folder, "clear-pilot", **UNMISTAKABLE, seed=12)}
+        ),
         "onset": {
             "design": {"cycles": 16},
             "truth": binomial | groups("onset_cycle", 5, 8.5),

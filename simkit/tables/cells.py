@@ -1,5 +1,6 @@
 """What the text of a single cell means."""
 
+import json
 import math
 import re
 import unicodedata
@@ -27,6 +28,20 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value)
+
+
+def with_lists_written_out(frame: pd.DataFrame) -> pd.DataFrame:
+    """JSON or a DataFrame may hold lists and records in its cells."""
+
+    def written_out(cell: Any) -> Any:
+        cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
+        return json.dumps(cell, default=str) if isinstance(cell, list | tuple | dict) else cell
+
+    frame = frame.copy(deep=False)
+    for index, (_, cells) in enumerate(frame.items()):
+        if cells.dtype == object and pd.api.types.infer_dtype(cells).startswith("mixed"):
+            frame.isetitem(index, cells.map(written_out).astype(object))
+    return frame
 
 
 def cell_number(text: str) -> float:

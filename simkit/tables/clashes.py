@@ -33,7 +33,7 @@ def _explain(
     split: str,
     remedy: str,
 ) -> NoReturn:
-    if table.frame.iloc[rows].astype(str).duplicated().any():
+    if table.frame.iloc[rows].duplicated().any():
         raise InputError(
             f"{fault}: the same row is repeated. Count it once with --drop-duplicates.",
             {"drop_duplicates": True},

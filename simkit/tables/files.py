@@ -18,6 +18,7 @@ from simkit.tables.workbooks import read_workbook
 TEXT = {".csv", ".tsv", ".txt", ".dat"}
 WORKBOOKS = {".xlsx", ".xlsm"}
 R_DATA = {".rds", ".rda", ".rdata"}
+ROWS_BEFORE_TRIALS = 15  # of instructions and the like, at most
 STORED = {".json": read_json, ".sav": read_spss}
 UNREADABLE = {".xls", ".ods", ".mat", ".edat", ".edat2", ".edat3", ".emrg2", ".emrg3"}
 
@@ -99,7 +100,8 @@ def _align_columns(frames: dict[str, pd.DataFrame], keys: set[str], reading: Rea
     for label, frame in frames.items():
         own = keys & set(map(key, frame.columns))
         # A session that was abandoned before its first trial has none of the trials' columns.
-        is_abandoned = own <= {key(reading.columns.get("participant", "participant"))}
+        whose = key(reading.columns.get("participant", "participant"))
+        is_abandoned = own <= {whose} and len(frame) <= ROWS_BEFORE_TRIALS
         if (lacking := keys & spelling.keys() - own) and not is_abandoned:
             raise InputError(
                 f"{label} has no column {spelling[min(lacking)]!r}, as other files do."

@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import json
 import math
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -16,17 +15,17 @@ import xarray as xr
 from simkit.base.errors import InputError, refuse_unknown
 from simkit.base.limits import MAX_PARTICIPANTS, MAX_ROWS
 from simkit.base.names import key
-from simkit.tables import where, wide
+from simkit.tables import lacking, where, wide
 from simkit.tables.cells import (
     LETTER_PAIRS,
     MISSING,
     NO,
-    NUMBER,
     SPREADSHEET_ERRORS,
     YES,
     cell_number,
     cell_text,
     spelling_aside,
+    with_lists_written_out,
 )
 from simkit.tables.files import read_rows
 from simkit.tables.options import Reading
@@ -62,6 +61,7 @@ class Table:
             raise InputError(
                 f"Trials must be a path, a DataFrame or a Dataset, not {type(source)}."
             )
+        self.frame = with_lists_written_out(self.frame)
         self._derived: dict[str, str] = {}
         if reading.wide:
             self.frame = wide.stacked(self.frame, reading.counter)
@@ -75,7 +75,7 @@ class Table:
             self._given.setdefault(self.column(name), {})[text.strip().casefold()] = meaning
         self._recoded = self._given
         for name, wanted in reading.where.items():
-            self._keep(name, wanted.split("|"))
+            self.frame = self.frame[where.kept(self, name, wanted.split("|"))]
         if self.frame.empty:
             raise InputError("The table has no rows.")
 
@@ -108,18 +108,8 @@ class Table:
 
     def require(self, *names: str) -> None:
         """Refuse the table, naming all of these that it lacks."""
-        if not (lacking := [name for name in names if self.find(name) is None]):
-            return
-        wanted = ", and no ".join(repr(self.reading.columns.get(name, name)) for name in lacking)
-        header = list(self.frame.columns[:40])
-        text = f"There is no column {wanted}. The header row has: {', '.join(header)}. "
-        if all(NUMBER.fullmatch(name) for name in header):
-            raise InputError(f"{text}If that is a trial, name the columns with --header A,B,C.")
-        guesses = {name: guess for name in lacking if (guess := self.likely(name))}
-        text += f"Name yours with --column {lacking[0]}=COLUMN."
-        if wide.series_of(header) and not self.reading.wide and self._has_one_row_each():
-            raise InputError(f"{text} If each row is a whole person, add --wide.", {"wide": True})
-        raise InputError(text, {"columns": guesses} if guesses else None)
+        if absent := [name for name in names if self.find(name) is None]:
+            raise lacking.refusal(self, absent)
 
     def likely(self, name: str, columns: Iterable[str] | None = None) -> str | None:
         """The column that is most likely to be it, as a suggestion."""
@@ -127,9 +117,6 @@ class Table:
         free = free if columns is None else list(columns)
         patterns = self.reading.likely.get(name, ())
         return next((x for one in patterns for x in free if re.fullmatch(one, key(x))), None)
-
-    def _has_one_row_each(self) -> bool:
-        return self.frame[self.find("participant") or self.frame.columns[0]].is_unique
 
     def with_derived(self, **columns: Any) -> Table:
         """With columns that were worked out, which take the place of any of the file's own."""
@@ -174,6 +161,10 @@ class Table:
     def text(self, name: str) -> np.ndarray:
         """Values as trimmed text. Only an empty cell is missing: NA can be someone's initials."""
         return self._parsed(name, str, object)
+
+    def as_written(self, name: str) -> np.ndarray:
+        """The text before any --value."""
+        return self._parsed(name, str, object, recode=False)
 
     def labels(self, name: str) -> np.ndarray:
         """Text that names groups, conditions or the like; empty where the cell is."""
@@ -285,20 +276,13 @@ class Table:
 
     def _fail(self, bad: np.ndarray, name: str, fault: str, remedy: str, **fix: Any) -> NoReturn:
         row, column = int(bad.argmax()), self.column(name)
-        text = cell_text(self._cells(column).iloc[row])
+        text = cell_text(self.frame[column].iloc[row])
         more = f" (and {bad.sum() - 1:,} more rows)" if bad.sum() > 1 else ""
         value = repr(text[:60]) if text else "the value"
         raise InputError(
             f"Column {column!r}, {self.rows([row])}: {value} {fault}{more}. {remedy}".strip(),
             fix,
         )
-
-    def _cells(self, column: str) -> pd.Series:
-        """Lists and records, as JSON or a DataFrame may hold them, are written out."""
-        cells = self.frame[column]
-        if cells.dtype == object and pd.api.types.infer_dtype(cells).startswith("mixed"):
-            return cells.map(_written_out)
-        return cells
 
     def _parsed(
         self,
@@ -310,7 +294,7 @@ class Table:
         recode: bool = True,
     ) -> Any:
         column = self.column(name)
-        codes, distinct = pd.factorize(self._cells(column), use_na_sentinel=False)
+        codes, distinct = pd.factorize(self.frame[column], use_na_sentinel=False)
         recoded = self._recoded.get(column, {}) if recode else {}
         parsed, strays = np.empty(len(distinct), dtype), []
         spellings = [cell_text(value) for value in distinct]
@@ -337,21 +321,6 @@ class Table:
             self.refuse_strays(np.isin(codes, strays), name, f"is not {expected}", remedy)
         return parsed[codes]
 
-    def _keep(self, name: str, wanted: list[str]) -> None:
-        """A value may be named as the file has it, or as --value has made it."""
-        is_negated, name = name.endswith("!"), name.removesuffix("!").strip()
-        text, meant = self._parsed(name, str, object, recode=False), self.text(name)
-        known = levels(np.r_[text, meant])[1]
-        ranges = [one for one in wanted if where.is_range(one) and one not in known]
-        values = [one for one in wanted if one not in ranges]
-        refuse_unknown(f"value of column {self.column(name)!r} in --where", values, known)
-        named = among(text, values) | among(meant, values) | where.in_ranges(meant, ranges)
-        essences = set(map(spelling_aside, values))
-        alike = [label for label in known if spelling_aside(label) in essences]
-        remedy = "Name every spelling, with | between them."
-        self.refuse(among(meant, alike) & ~named, name, "is nearly what --where keeps", remedy)
-        self.frame = self.frame[named != is_negated]
-
     def _refuse_twins(self, name: str, text: np.ndarray, essence: Callable[[str], Any]) -> None:
         """Two spellings of one name would count as two."""
         seen: dict[Any, str] = {}
@@ -372,11 +341,6 @@ class Table:
             if rows.any() and values[rows][0] in values[recoded] and partner not in written:
                 remedy = f"Say what it means, with --value '{name}:{letter}=1' or =0."
                 self._fail(rows, name, "may be a key, and not a yes or no", remedy)
-
-
-def _written_out(cell: Any) -> Any:
-    cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
-    return json.dumps(cell, default=str) if isinstance(cell, list | tuple | dict) else cell
 
 
 def among(text: np.ndarray, wanted: Iterable[str]) -> np.ndarray:

@@ -11,7 +11,7 @@ import pytest
 import simkit
 from simkit import InputError
 
-LETTERS, WORDS = list("BCDFGHJKLM"), ["cat", "dog", "sun", "map", "pen", "cup", "hat", "box"]
+LETTERS, WORDS = list("BCDFGHJKLM"), ["cat", "dog", "sun", "map", "pen", "cup", "hat", "na"]
 CYCLES, LENGTH = 5, 6
 
 

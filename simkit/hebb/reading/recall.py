@@ -17,7 +17,7 @@ from simkit.tables.wide import series_of
 REPEATED_FROM = 3  # times that a person sees a list; twice may be chance
 MOSTLY_EMPTY = 0.3  # of the recalls: more are screens on which nothing was asked
 FOREIGN = 0.5  # of the recalled items: if more were never shown, they are written another way
-SEQUENCE = "sequence"
+SEQUENCE = "list as shown"
 
 
 def in_position(shown: Items, recalled: Items) -> int:
@@ -43,7 +43,8 @@ SCORINGS: dict[str, tuple[Callable[[Items, Items], int], str]] = {
 def scored(table: Table, reading: HebbReading, *, find_repeated: bool) -> Table:
     """With one row for each list, and `correct` and `items` worked out."""
     table, shown, recalled = _lists(table, reading)
-    _refuse_misfits(table, reading, shown, recalled)
+    shown, recalled = sequences.without_blanks(shown, recalled)
+    _refuse_misfits(reading, shown, recalled)
     score, how = SCORINGS[reading.scoring]
     correct = np.array([score(*pair) for pair in zip(shown, recalled, strict=True)], float)
     first, answer = (" ".join(item or "_" for item in x[0]) for x in (shown, recalled))
@@ -63,7 +64,7 @@ def scored(table: Table, reading: HebbReading, *, find_repeated: bool) -> Table:
 
 def refuse_several(table: Table, session: np.ndarray, repeated: np.ndarray) -> None:
     """A session has one repeated list, unless the file says otherwise."""
-    if not table.find(f"{SEQUENCE} (worked out)"):
+    if not table.find(SEQUENCE):
         return
     lists = pd.Series(table.text(SEQUENCE)[repeated]).groupby(session[repeated])
     is_other = repeated.copy()
@@ -89,9 +90,11 @@ def _lists(table: Table, reading: HebbReading) -> tuple[Table, list[Items], list
     assert reading.presented and reading.recalled
     of_shown = sequences.columns_for(table, "--presented", reading.presented)
     of_recalled = sequences.columns_for(table, "--recalled", reading.recalled)
-    table = table.without(table.is_blank(*of_shown), "show no list")
+    is_blank = table.is_blank(*of_shown)
     if len(of_shown) == len(of_recalled) == 1 and _has_one_item_a_row(table, of_shown[0]):
+        table = table.without(is_blank & table.is_blank("position"), "show no item")
         return _joined(table, *of_shown, *of_recalled)
+    table = table.without(is_blank, "show no list")
 
     def read(columns: list[str], are_characters: bool | None = None) -> list[Items]:
         if len(columns) > 1:
@@ -99,7 +102,9 @@ def _lists(table: Table, reading: HebbReading) -> tuple[Table, list[Items], list
         return sequences.from_cells(table.text(columns[0]), are_characters=are_characters)
 
     shown = read(of_shown)
-    return table, shown, read(of_recalled, all(len(x) <= 1 for one in set(shown) for x in one))
+    items = {item for one in set(shown) for item in one} - sequences.NO_ANSWER
+    are_characters = all(len(item) == 1 for item in items)
+    return table, shown, read(of_recalled, are_characters)
 
 
 def _has_one_item_a_row(table: Table, column: str) -> bool:
@@ -121,24 +126,20 @@ def _joined(table: Table, shown: str, recalled: str) -> tuple[Table, list[Items]
     if not table.find("trial"):
         begins[1:] |= np.diff(position) <= 0
     order = np.lexsort([position, begins.cumsum()])
-    each = (
-        [tuple(items) for items in np.split(cells[order], np.flatnonzero(begins)[1:])]
-        for cells in (
-            np.array(
-                [own[0] if own else "" for own in sequences.from_columns(table, [column])], object
-            )
-            for column in (shown, recalled)
-        )
-    )
-    lists, answers = each
-    table = table.subset(begins)
-    table.notes.append("Each row was read as one item of a list.")
-    return table, lists, [one if any(one) else () for one in answers]
+    is_twice = ~begins & (np.diff(position[order], prepend=np.nan) == 0)
+    remedy = "Keep one row for each item, with --where."
+    table.refuse(is_twice[order.argsort()], "position", "comes twice in one list", remedy)
+
+    def lists(column: str) -> list[Items]:
+        each = np.split(table.text(column)[order], np.flatnonzero(begins)[1:])
+        return [tuple(map(sequences.item_of, cells)) for cells in each]
+
+    firsts = table.subset(begins)
+    firsts.notes.append("Each row was read as one item of a list.")
+    return firsts, lists(shown), lists(recalled)
 
 
-def _refuse_misfits(
-    table: Table, reading: HebbReading, shown: list[Items], recalled: list[Items]
-) -> None:
+def _refuse_misfits(reading: HebbReading, shown: list[Items], recalled: list[Items]) -> None:
     if np.median(list(map(len, shown))) < 2:
         raise InputError(
             f"Most lists in {reading.presented!r} have one item. If each row is one item, name the "

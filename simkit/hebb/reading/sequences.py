@@ -5,6 +5,8 @@ import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -38,7 +40,7 @@ def columns_for(table: Table, option: str, name: str) -> list[str]:
 def from_columns(table: Table, columns: Sequence[str]) -> list[Items]:
     """One item in each."""
     rows = zip(*map(table.text, columns), strict=True)
-    return [_trimmed([_item(cell) for cell in row]) for row in rows]
+    return [tuple(map(item_of, row)) for row in rows]
 
 
 def from_cells(cells: np.ndarray, *, are_characters: bool | None = None) -> list[Items]:
@@ -50,15 +52,15 @@ def from_cells(cells: np.ndarray, *, are_characters: bool | None = None) -> list
 
     def items(own: list[str]) -> Items:
         if len(own) != 1:
-            return _trimmed(own)
+            return tuple(own)
         if are_apart or are_characters is False:
             words = SEPARATOR.split(own[0])
-            return _trimmed(
+            return tuple(
                 [x for word in words for x in (word if are_characters and word else [word])]
             )
         if len(words := SEPARATOR.split(own[0])) > 2 and max(map(len, words)) == 1:
-            return _trimmed(words)
-        return _trimmed([character.strip() for character in own[0]])
+            return tuple(words)
+        return tuple([character.strip() for character in own[0]])
 
     each = list(map(items, parts))
     return [each[code] for code in codes]
@@ -70,7 +72,7 @@ def _parts(text: str) -> list[str]:
     if text.casefold() in NO_ANSWER:
         return []
     if (written := _written_list(text)) is not None:
-        return _as_typed([_item(str(part)) for part in written])
+        return _as_typed([item_of(str(part)) for part in written])
     keys = [own[1] or own[0] for own in re.finditer(f"{E_PRIME_KEY.pattern}|.", text.casefold())]
     return ["".join(" " if one == "space" else one for one in _as_typed(keys)).strip("[]()")]
 
@@ -101,15 +103,20 @@ def _as_typed(keys: list[str]) -> list[str]:
     return kept
 
 
-def _item(text: str) -> str:
-    return (
-        ""
-        if text.casefold() in NO_ANSWER
-        else unicodedata.normalize("NFKC", text).strip().casefold()
-    )
+def item_of(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
-def _trimmed(items: list[str]) -> Items:
-    while items and not items[-1]:
-        items = items[:-1]
-    return tuple(items)
+def without_blanks(shown: list[Items], recalled: list[Items]) -> tuple[list[Items], list[Items]]:
+    """NA and the like are empty places; unless, as the syllable na, one is shown within lists."""
+    within = {a for one in set(shown) for a, b in pairwise(one) if b not in NO_ANSWER}
+    blanks = NO_ANSWER - within
+
+    @cache
+    def cleaned(items: Items) -> Items:
+        kept = ["" if item in blanks else item for item in items]
+        while kept and not kept[-1]:
+            kept.pop()
+        return tuple(kept)
+
+    return list(map(cleaned, shown)), list(map(cleaned, recalled))

@@ -25,6 +25,8 @@ KNOT_STEP = 1.25  # between the sizes at which that distribution is worked out
 REACH = 1.4  # knots go this far to either side of the centre
 NEAR_BAR = 2.5  # margins that are expected to lie further off count for less
 LEAST_NOISE = 0.1
+# Of the probit of power. People come whole, so true power rises in steps that no curve follows.
+LEAST_ERROR = 0.045
 # A z score grows with the root of the size, and a margin is about 2 less than its z score. So
 # growth is about 1.8 + 0.9 level. The other rows only keep the equations solvable.
 PRIOR_ROWS = np.array([[-0.9, 1, 0], [1, 0, 0], [0, 0, 1]])
@@ -123,4 +125,6 @@ class Surrogate:
             nodes = np.quantile(self.leads_at(size), (np.arange(NODES) + 0.5) / NODES)
             power = ndtr(self.expected(size, nodes) / self.noise[:, None]).mean(1)
             found.append(ndtri(power.clip(1e-12, 1 - 1e-12)))
-        return np.column_stack(found)
+        curves = np.column_stack(found)
+        lacking = LEAST_ERROR**2 - np.interp(self.centre, self.knots, curves.var(0))
+        return curves + np.random.default_rng(1).normal(0, max(lacking, 0) ** 0.5, (DRAWS, 1))

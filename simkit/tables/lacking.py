@@ -1,0 +1,26 @@
+"""The refusal of a table that lacks some columns, with the likeliest way forward."""
+
+from typing import TYPE_CHECKING
+
+from simkit.base.errors import InputError
+from simkit.base.names import key
+from simkit.tables.cells import NUMBER
+from simkit.tables.wide import series_of
+
+if TYPE_CHECKING:
+    from simkit.tables.table import Table
+
+
+def refusal(table: Table, names: list[str]) -> InputError:
+    wanted = ", and no ".join(repr(table.reading.columns.get(name, name)) for name in names)
+    header = list(table.frame.columns[:40])
+    text = f"There is no column {wanted}. The header row has: {', '.join(header)}. "
+    if all(NUMBER.fullmatch(name) for name in header):
+        return InputError(f"{text}If that is a trial, name the columns with --header A,B,C.")
+    text += f"Name yours with --column {names[0]}=COLUMN."
+    whose = [x for x in table.frame.columns if key(x) == "participant"] or header[:1]
+    has_one_row_each = not table.frame[whose].duplicated().any()
+    if series_of(header) and has_one_row_each and not table.reading.wide:
+        return InputError(f"{text} If each row is a whole person, add --wide.", {"wide": True})
+    guesses = {name: guess for name in names if (guess := table.likely(name))}
+    return InputError(text, {"columns": guesses} if guesses else None)
