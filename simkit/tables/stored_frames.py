@@ -31,7 +31,7 @@ def read_spss(path: Path, reading: Reading) -> pd.DataFrame:
     import pyreadstat
 
     try:
-        frame, _ = pyreadstat.read_sav(path, apply_value_formats=True, formats_as_category=False)
+        frame = pd.read_spss(path)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"Cannot read {path.name} as SPSS data: {error}.") from None
     return _numbered(path, frame)

@@ -148,6 +148,7 @@ def test_the_binomial_mixture_recovers_its_components():
     np.testing.assert_allclose(table.weight, [0.2, 0.3, 0.5], atol=4 * 0.5 / 100)
 
 
+@pytest.mark.slow
 def test_a_benchmark_scores_every_method(tmp_path):
     study = simkit.Study(
         kind="benchmark",

@@ -50,7 +50,7 @@ def test_groups_from_the_command_line():
     [
         ("fit nothing.csv -o out", "No data file"),
         ("fit bad.csv -o out", "Column 'correct', row 2"),
-        ("analyze bad.csv -o out", "no column 'trial'"),
+        ("analyze bad.csv -o out", "no column 'target'"),
         ("run bad.csv -o out", "Cannot read the study"),
         ("simulate hebb --participants 0 -o x.csv", "participants"),
         ("simulate category --truth lapse=2 -o x.csv", "lapse"),

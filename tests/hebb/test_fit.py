@@ -113,6 +113,7 @@ def test_priors_and_bounds_are_used(small_trials):
     assert result["priors"]["contraction"].sel(parameter="trend_mean") < 0.3
 
 
+@pytest.mark.slow
 def test_ragged_trials_with_a_chance_floor():
     design = Design(
         participants=45, cycles=10, fillers=12, items=1, chance=0.5, missing=0.2, dropout=0.3

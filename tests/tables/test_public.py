@@ -24,6 +24,7 @@ def test_page2006(public_data):
         np.testing.assert_allclose(accuracy[[0, -1]], ends, atol=0.0051)
 
 
+@pytest.mark.slow
 def test_piatkowski2026(public_data):
     rows = simkit.datasets("piatkowski2026")
     assert rows.groupby("experiment").size().tolist() == [1933, 2940]
