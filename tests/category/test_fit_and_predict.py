@@ -97,7 +97,7 @@ def test_a_fit_predicts_from_a_persons_group_and_covariate():
     )
     design = Design(participants_per_group=24, trials=80)
     fit = simkit.fit(
-        to_table(simkit.simulate(design, truth, seed=1)), group="group", covariates=["span"]
+        to_table(simkit.simulate(design, truth, seed=1)), group="group", covariate="span"
     )
     new = simkit.simulate(design.replace(participants_per_group=40), truth, seed=2)
     rows = to_table(new)
