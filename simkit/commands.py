@@ -80,18 +80,21 @@ def check(
     `output` is a .csv file for the scored trials. `save_options` is a .toml file for the reading
     options, which any command then takes as `options`.
     """
-    files = [
+    trials_file, options_file = (
         None if name is None else _claimed(Path(name), "check", (suffix,), files_of(data))
         for name, suffix in ((output, ".csv"), (save_options, ".toml"))
-    ]
+    )
     given = saved_options.with_saved(options)
     attempt = checking.checked(paradigms.ranked("fit", paradigm, data, given), data, given, by)
     result = checking.overview(attempt, by)
-    contents = [csv_bytes(table(result, "trials")), saved_options.to_bytes(attempt.reading)]
-    for file, content in zip(files, contents, strict=True):
-        if file:
-            outputs.write(file.parent, {file.name: content}, "check")
-            result.attrs["notes"] += f"\nWrote {file}."
+    contents = []
+    if trials_file:
+        contents.append((trials_file, csv_bytes(table(result, "trials"))))
+    if options_file:
+        contents.append((options_file, saved_options.to_bytes(attempt.reading)))
+    for file, content in contents:
+        outputs.write(file.parent, {file.name: content}, "check")
+        result.attrs["notes"] += f"\nWrote {file}."
     return result
 
 

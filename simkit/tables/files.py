@@ -38,7 +38,7 @@ def read_rows(
         raise InputError(f"No data file found at {source}.{nested}")
     if sum(path.stat().st_size for path in paths) > MAX_BYTES:
         raise InputError(f"{source} is over the limit of {MAX_BYTES // 10**6} MB.")
-    keys = {key(name) for name in (*names, *reading.columns.values()) if name}
+    keys = {key(name) for name in (*names, *reading.columns.values())}
     labels = [str(path) for path in paths] if len({p.name for p in paths}) < len(paths) else None
     frames = {
         label: _read_file(path, keys, reading)

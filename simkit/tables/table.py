@@ -103,8 +103,9 @@ class Table:
         return found[0] if found else None
 
     def column(self, name: str) -> str:
-        self.require(name)
-        return str(self.find(name))
+        if (found := self.find(name)) is None:
+            raise lacking.refusal(self, [name])
+        return found
 
     def require(self, *names: str) -> None:
         """Refuse the table, naming all of these that it lacks."""

@@ -12,10 +12,8 @@ def series_of(columns: Iterable[str]) -> dict[str, dict[int, str]]:
     """Columns whose names differ only in a last number, by the rest of the name."""
     found: dict[str, dict[int, str]] = {}
     for column in columns:
-        stem = re.sub(r"[\W_]*\d{1,6}$", "", column)
-        if stem and stem != column:
-            number = re.findall(r"\d{1,6}$", column)[0]
-            found.setdefault(stem, {})[int(number)] = column
+        if (end := re.search(r"[\W_]*(\d{1,6})$", column)) and end.start():
+            found.setdefault(column[: end.start()], {})[int(end[1])] = column
     return {stem: dict(sorted(own.items())) for stem, own in found.items() if len(own) > 1}
 
 

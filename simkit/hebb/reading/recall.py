@@ -79,7 +79,7 @@ def refuse_several(table: Table, session: np.ndarray, repeated: np.ndarray) -> N
 
 def suggested(table: Table) -> dict[str, str]:
     """The options for a table that seems to hold raw recall."""
-    series = {f"{stem}*": stem for stem in series_of(table.frame.columns)}
+    series = [f"{stem}*" for stem in series_of(table.frame.columns)]
     names = [*series, *table.frame.columns]
     presented = table.likely("presented", names)
     recalled = table.likely("recalled", [name for name in names if name != presented])
