@@ -5,10 +5,10 @@ population. The points come from an equal mixture over posterior draws of the po
 balance heuristic of Veach & Guibas 1995), so that even a draw with a tiny SD has points of its own.
 """
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -17,6 +17,12 @@ from simkit.compute.arithmetic import computed_once
 from simkit.inference import chains
 from simkit.inference.blocked.frames import PseudoLikelihood, gaussian_frame
 from simkit.inference.blocked.tuning import matching_moments
+from simkit.inference.evidence.densities import (
+    Populations,
+    populations_of,
+    summed_over_draws,
+    summed_over_points,
+)
 from simkit.inference.sampled_model import (
     Block,
     Named,
@@ -32,8 +38,9 @@ GUESS_SHARES = (0.6, 0.3, 0.1)  # of the points: a close guess, a loose one, the
 
 
 class Points(NamedTuple):
-    values: Array  # (person, effect, point)
-    log_weight: Array  # (person, node, point): likelihood over proposal density
+    values: np.ndarray  # (person, effect, round, point)
+    weight: np.ndarray  # (person, round, node, point): likelihood over proposal density
+    log_scale: np.ndarray  # (person, 1, node, 1), which was taken out of the weights
 
 
 class Integrals(NamedTuple):
@@ -76,15 +83,16 @@ class Integrator:
         population = chains.population(model, draws)
         by_class = []
         for member, points in self._points.items():
-            bare, nameless = _nameless(_block(model, member), problem, draws)
-            arguments = (bare, points, nameless)
-            estimate = np.asarray(compiling.call(_reweight, self._rounds, *arguments))
+            populations = populations_of(_block(model, member), problem, draws)
+            sums = summed_over_points(populations, points.values, points.weight)
+            average = np.maximum(sums / points.values.shape[-1], np.finfo(sums.dtype).tiny)
+            estimate = np.log(average) + points.log_scale
             if model.share:
                 logit = draws.share_logit @ problem.design(model.share)
                 estimate = estimate - np.logaddexp(0, -logit if member else logit).T[:, None, None]
             by_class.append(estimate)
         # (person, node, round, draw)
-        by_round = np.logaddexp.reduce(by_class).astype(float)[problem.present]
+        by_round = np.logaddexp.reduce(by_class).astype(float)[problem.present].swapaxes(1, 2)
         top = by_round.max(2, keepdims=True)
         scaled = np.exp(by_round - top)
         mean = scaled.mean(2, keepdims=True)
@@ -109,35 +117,30 @@ class Integrator:
         people = problem.groups.shape[1]
         shape = (self._rounds, len(sources.share_logit), people)
         values, log_proposal = _proposed(
-            *_nameless(block, problem, sources),
+            populations_of(block, problem, sources),
             guesses(model, problem, kept, block, kept.member == member),
             rng.standard_normal((len(block), *shape), dtype),
             rng.random(shape, dtype),
         )
-        effects = dict.fromkeys(model.effects, values[0]) | dict(zip(block, values, strict=True))
+        in_a_row = values.reshape(len(block), -1, people)
+        effects = dict.fromkeys(model.effects, in_a_row[0]) | dict(
+            zip(block, in_a_row, strict=True)
+        )
         arguments = (problem, effects, np.full(people, member), logits)
         likelihoods = np.asarray(compiling.call(_log_likelihoods, model, *arguments))
+        likelihoods = likelihoods.reshape(*shape[:2], len(logits), people).transpose(3, 0, 2, 1)
         with np.errstate(invalid="ignore"):
-            log_weight = likelihoods.T - log_proposal[:, None]
-        # Where the proposal's density underflows, so does every population's.
-        log_weight[~np.isfinite(log_weight)] = -np.inf
-        return Points(*jax.device_put((values.transpose(2, 0, 1), log_weight)))
+            log_weight = likelihoods - log_proposal[:, :, None]
+            # Where the proposal's density underflows, so does every population's.
+            log_weight[~np.isfinite(log_weight)] = -np.inf
+            log_scale = log_weight.max((1, 3), keepdims=True)
+            return Points(np.moveaxis(values, -1, 0), np.exp(log_weight - log_scale), log_scale)
 
 
 def inner_error(relative: np.ndarray, weight: np.ndarray) -> float:
     """The error that the points put into a sum over people of log weighted averages over draws."""
     by_round = (relative * weight).sum(1)
     return float(np.sqrt(by_round.var(0, ddof=1).sum() / len(by_round)))
-
-
-def _nameless(block: Block, problem: Problem, draws: Position) -> tuple[Problem, Position]:
-    """A block's populations alone, numbered, so that models share the code compiled for them."""
-
-    def numbered(named: Named) -> Named:
-        return {f"{i:03d}": named[name] for i, name in enumerate(block)}
-
-    bare = Problem(None, problem.groups, {}, problem.designs and numbered(problem.designs))
-    return bare, Position({}, None, numbered(draws.mean), numbered(draws.sd), None, {}, {}, {})
 
 
 def _block(model: SampledModel, member: bool) -> Block:
@@ -162,24 +165,17 @@ def guesses(model: SampledModel, problem: Problem, kept: Position, block: Block,
 
 
 def _proposed(
-    problem: Problem,
-    sources: Position,
-    guesses: list[PseudoLikelihood],
-    normal: np.ndarray,
-    choice: np.ndarray,
+    sources: Populations, guesses: list[PseudoLikelihood], normal: np.ndarray, choice: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Points as (effect, point, person), and their log density as (person, point).
+    """Points as (effect, round, point, person), and their log density as (person, round, point).
 
     The frames are left to NumPy, which has finished long before XLA could have compiled them.
     """
-    size = range(len(sources.mean))
-    rounds, _, people = choice.shape
-    mean = [x @ problem.design(name) for name, x in sources.mean.items()]
-    sd = [x[:, None] for x in sources.sd.values()]
+    mean, sd = sources
+    size = range(len(mean))
     frames = [gaussian_frame(mean, sd, guess) for guess in guesses]
     which = np.searchsorted(np.cumsum(GUESS_SHARES)[:-1], choice)
     values = np.choose(which, [np.stack(frame.values(list(normal))) for frame in frames])
-    values = values.reshape(len(size), -1, people)  # rounds lie end to end
 
     def log_guess(guess: PseudoLikelihood, x: Any) -> Any:
         slopes = (guess.pull[i] - sum(guess.precision[i, j] * x[j] for j in size) / 2 for i in size)
@@ -189,27 +185,15 @@ def _proposed(
         log_guess(guess, mean) - frame.log_density(mean) - np.log(sd).sum(0)
         for guess, frame in zip(guesses, frames, strict=True)
     ]
-    log_normaliser = np.transpose(log_normalisers, (2, 0, 1))  # (person, guess, source)
-    shift = log_normaliser.min(2, keepdims=True)
+    log_normaliser = np.transpose(log_normalisers)  # (person, source, guess)
+    shift = log_normaliser.min(1, keepdims=True)
     weight = np.exp(shift - log_normaliser) / len(mean[0])
-    mixed = compiling.call(_mixed, rounds, problem, sources, values.transpose(2, 0, 1), weight)
-    log_guesses = np.transpose([log_guess(guess, values) for guess in guesses], (2, 0, 1))
+    mixed = summed_over_draws(sources, np.moveaxis(values, -1, 0), weight)
+    log_guesses = np.transpose([log_guess(guess, values) for guess in guesses], (3, 1, 2, 0))
     with np.errstate(divide="ignore"):
-        each = np.log(np.asarray(mixed)) - shift + log_guesses
-    each += np.log(GUESS_SHARES, dtype=each.dtype)[:, None]
-    return values, np.logaddexp.reduce(each, 1)
-
-
-def _mixed(rounds: int, problem: Problem, sources: Position, values: Array, weight: Array) -> Array:
-    """The weighted sums of the sources' densities, as (person, guess, point)."""
-    mean, sd = _moments(problem, sources)
-
-    def person(inputs: tuple[Array, Array, Array]) -> Array:
-        values, weight, mean = inputs
-        sums = jax.lax.map(lambda x: _density(x, mean, sd) @ weight.T, _by_round(values, rounds))
-        return sums.reshape(-1, len(weight)).T
-
-    return jax.lax.map(person, (values, weight, mean))
+        each = np.log(mixed) - shift[:, None] + log_guesses
+    each += np.log(GUESS_SHARES, dtype=each.dtype)
+    return values, reduce(np.logaddexp, np.moveaxis(each, -1, 0))
 
 
 def _log_likelihoods(
@@ -224,43 +208,3 @@ def _log_likelihoods(
         return log_likelihood(model, position, problem)
 
     return jax.lax.map(lambda x: jax.vmap(at, (None, 0))(computed_once(x), node_logits), points)
-
-
-def _reweight(rounds: int, problem: Problem, points: Points, draws: Position) -> Array:
-    mean, sd = _moments(problem, draws)
-
-    def person(inputs: tuple[Array, Array, Array]) -> Array:
-        values, log_weight, mean = inputs
-        values = _by_round(values, rounds)
-        shift = log_weight.max(1, keepdims=True)
-        weight = _by_round(jnp.exp(log_weight - shift), rounds)
-        sums = jax.lax.map(lambda x: x[1] @ _density(x[0], mean, sd), (values, weight))
-        floor = jnp.finfo(sums.dtype).tiny
-        return (
-            jnp.log(jnp.maximum(sums / values.shape[-1], floor)).swapaxes(0, 1) + shift[..., None]
-        )
-
-    return jax.lax.map(person, (*points, mean))
-
-
-def _by_round(values: Array, rounds: int) -> Array:
-    """(..., point) -> (round, ..., point): pieces small enough to stay in the processor's cache."""
-    return values.reshape(len(values), rounds, -1).swapaxes(0, 1)
-
-
-def _moments(problem: Problem, draws: Position) -> tuple[Array, Array]:
-    """Means as (person, draw, effect) and SDs as (draw, effect)."""
-    mean = jnp.stack([x @ problem.design(name) for name, x in draws.mean.items()])
-    return mean.T, jnp.stack(list(draws.sd.values()), -1)
-
-
-def _density(values: Array, mean: Array, sd: Array) -> Array:
-    """The population density, without the factor of 2 pi, as (point, draw)."""
-    # With draws on the last axis, and their terms computed apart, XLA runs this ten times faster.
-    scale = (0.5**0.5 / sd).T
-    scale, offset, total = jax.lax.optimization_barrier(
-        (scale, mean.T * scale, -jnp.log(sd).sum(-1))
-    )
-    for i, value in enumerate(values):
-        total = total - (value[:, None] * scale[i] - offset[i]) ** 2
-    return jnp.exp(total)
