@@ -8,6 +8,12 @@ import pandas as pd
 from simkit.base.errors import InputError
 from simkit.tables.table import Table, levels
 
+MOST_LEVELS = 20  # beyond which a column is more likely a measurement, such as a response time
+OF_BATCH = (
+    "select one with --where '{column}={value}', or save the batch as a .nc file, which is "
+    "analysed whole"
+)
+
 
 def refuse_clash(
     table: Table, identity: pd.DataFrame, what: str, used: Collection[str], split: str, remedy: str
@@ -41,7 +47,11 @@ def _explain(
     others = set(table.frame.columns) - {table.find(name) for name in used}
     for column in sorted(others, key=lambda name: (table.frame[name].nunique(), name)):
         text = table.text(column)[identity.index]
-        if len(set(text)) <= 20 and not identity.assign(apart=text).duplicated().any():
-            advice = split.format(column=column, value=levels(text)[1][0])
+        is_batch = column == "replication"
+        could_split = is_batch or len(set(text)) <= MOST_LEVELS
+        if could_split and not identity.assign(apart=text).duplicated().any():
+            advice = (OF_BATCH if is_batch else split).format(
+                column=column, value=levels(text)[1][0]
+            )
             raise InputError(f"{fault}. Column {column!r} tells such rows apart: {advice}.")
     raise InputError(f"{fault}. {remedy}")

@@ -258,3 +258,9 @@ def test_a_table_keeps_its_chance_level(tmp_path):
 def test_a_grouping_may_not_take_a_name_that_the_results_need(name):
     with pytest.raises(InputError, match="cannot serve as a grouping"):
         simkit.analyze(category_rows().assign(**{name: "x"}), groups=[name])
+
+
+def test_a_table_of_many_replications_is_told_to_select_one():
+    rows = pd.concat([ROWS.assign(replication=number) for number in range(1, 26)])
+    with pytest.raises(InputError, match="--where 'replication=1', or save the batch"):
+        read_hebb(rows.reset_index(drop=True))
