@@ -1,5 +1,6 @@
 """What a paradigm tells the hierarchy about its models and its trials."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from simkit.hierarchy.model import Model
 from simkit.inference.priors import Prior
 from simkit.inference.sampled_model import Anchor, Named, StandIn, Term
 from simkit.report.text import listed
+
+LARGE_SAMPLE = 400  # people
 
 
 @dataclass(frozen=True)
@@ -140,8 +143,12 @@ def padded_steps(x: np.ndarray) -> np.ndarray:
 
 
 def padded_people(people: int) -> int:
-    """48, 80, 112, 176, ...: multiples of a vector register, each about half as large again."""
+    """48, 80, 112, 176, ...: multiples of a vector register, each about half as large again.
+
+    A large fit takes far longer than its compilation, so there each is only an eighth larger.
+    """
     size = 48 if people <= 48 else 80 if people <= 80 else 112
     while size < people:
-        size = -(-size * 3 // 32) * 16
+        growth = 1.5 if size < LARGE_SAMPLE else 1.125
+        size = math.ceil(size * growth / 16) * 16
     return size
