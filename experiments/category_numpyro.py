@@ -7,7 +7,6 @@ compiles.
 """
 
 import sys
-import time
 
 import jax
 import jax.numpy as jnp
@@ -15,6 +14,7 @@ import numpy as np
 import numpyro
 import numpyro.distributions as dist
 import pandas as pd
+import processor_time
 from jax.nn import sigmoid
 from posterior_summary import summary
 
@@ -78,9 +78,9 @@ def in_simkit(trials, seed):
 
 def timed(name, sampler, *arguments):
     """The summary, and the smallest effective sample with its seconds."""
-    start, compiled = time.process_time(), sum(COMPILING)
+    start = processor_time.seconds()
     chains = sampler(*arguments)
-    seconds = time.process_time() - start - (sum(COMPILING) - compiled)
+    seconds = processor_time.seconds() - start
     found = summary(chains)
     print(f"{name}: smallest ESS {found.ess_bulk.min():.0f} in {seconds:.1f} s", flush=True)
     return found, (found.ess_bulk.min(), seconds)
@@ -91,12 +91,6 @@ def rate(runs):
     return np.median(ess) / seconds.mean()
 
 
-COMPILING = []
-jax.monitoring.register_event_duration_secs_listener(
-    lambda event, seconds, **_: COMPILING.append(
-        seconds * event.endswith("backend_compile_duration")
-    )
-)
 draws = int(sys.argv[1]) if sys.argv[1:] else 1000
 trials = simkit.simulate(Design(), Truth(model="plateau"), seed=1)
 in_simkit(trials, 0)

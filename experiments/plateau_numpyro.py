@@ -7,7 +7,6 @@ It needs whole data with one list length. The weights are those that `simkit fit
 
 import argparse
 import json
-import time
 
 import jax
 import jax.numpy as jnp
@@ -15,6 +14,7 @@ import numpy as np
 import numpyro
 import numpyro.distributions as dist
 import pandas as pd
+import processor_time
 from jax.nn import log_sigmoid, sigmoid
 from posterior_summary import summary
 from scipy import optimize, special, stats
@@ -110,19 +110,12 @@ def sample(options, model, arguments, by_name):
         chain_method="sequential",
         progress_bar=False,
     )
-    compiling = []
-
-    def note(event, seconds, **_):
-        if event.startswith("/jax/core/compile/"):
-            compiling.append(seconds)
-
-    jax.monitoring.register_event_duration_secs_listener(note)
-    start = time.process_time()
+    start = processor_time.seconds()
     run.run(jax.random.key(options.seed), *arguments)
     found = summary(by_name(run.get_samples(group_by_chain=True)))
     found.to_csv(options.output, float_format="%.5g")
     divergences = int(run.get_extra_fields()["diverging"].sum())
-    seconds = time.process_time() - start - sum(compiling)
+    seconds = processor_time.seconds() - start
     print(
         json.dumps(
             {"min_ess": found.ess_bulk.min(), "seconds": seconds, "divergences": divergences}

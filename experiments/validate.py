@@ -19,13 +19,13 @@ from pathlib import Path
 import tomli_w
 
 from simkit.base.source_files import SIMKIT_SOURCE
+from simkit.cli.main import UNRELIABLE
 from simkit.compute.threads import cores
 from simkit.compute.workers import WORKER_ENVIRONMENT
 
 ROOT = Path(__file__).absolute().parents[1]
 RESULTS = Path("results/validation").absolute()
 FOLDER = RESULTS / SIMKIT_SOURCE[:12]
-UNRELIABLE = 3  # the status of a study with many failed fits, which is a finding like any other
 
 SHARES = {"groups": {"uninformed": {"learner_share": 0.5}, "informed": {"learner_share": 0.8}}}
 CONTRAST = {"quantity": "learner_share", "contrast": ["informed", "uninformed"]}
@@ -156,7 +156,7 @@ def measured(name, commands):
     if (FOLDER / f"{name}.txt").exists():
         return True
     # Each check keeps to one core, and as many checks run at once as there are cores.
-    environment = os.environ | WORKER_ENVIRONMENT | {"LOKY_MAX_CPU_COUNT": "1"}
+    environment = os.environ | WORKER_ENVIRONMENT
     start = time.monotonic()
     printed = []
     with (FOLDER / f"{name}.log").open("w") as log:
@@ -170,6 +170,7 @@ def measured(name, commands):
                 text=True,
             )
             printed.append(done.stdout)
+            # A study with many failed fits is a finding like any other.
             if done.returncode and (done.returncode != UNRELIABLE or "simkit" not in command):
                 log.write(done.stdout)
                 print(f"{name} failed: see {log.name}", flush=True)

@@ -13,12 +13,13 @@ from pathlib import Path
 
 import psutil
 
+from simkit.cli.main import UNRELIABLE
+
 RESULTS = Path("results/benchmark").absolute()
 SIMKIT = (sys.executable, "-m", "simkit")
 CPU_INFO = Path("/proc/cpuinfo")
 TICK = 0.01  # seconds
 TICKS_BETWEEN_WEIGHINGS = 25  # of the memory, which take time from what is being timed
-UNRELIABLE = 3  # the status of a command whose fit did not converge
 
 
 def kept(name, measure, *arguments):

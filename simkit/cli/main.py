@@ -1,6 +1,7 @@
 """Hand parsed arguments to the Python function of the same name."""
 
 import contextlib
+import gc
 import os
 import sys
 from collections.abc import Collection, Sequence
@@ -13,10 +14,13 @@ from simkit.base.settings import nested
 from simkit.cli import parser
 
 BAD_INPUT, UNRELIABLE, INTERRUPTED = 2, 3, 130
+# Imports and JAX's tracing make millions of objects, which Python would search again and again.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     command = None
     try:
         options = vars(parser.build(parser.paradigm_named(arguments)).parse_args(arguments))

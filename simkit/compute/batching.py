@@ -25,6 +25,7 @@ class Call(NamedTuple):
     function: Callable[..., Any]
     static: Hashable
     arguments: list[tuple[Any, ...]]
+    soon: Call | None = None  # like one that is to come, which an idle core can compile meanwhile
 
 
 type Steps[T] = Generator[Call, list[Any], T]
@@ -68,16 +69,21 @@ def drive[T](fits: Iterable[Steps[T]], width: int) -> Iterator[tuple[int, T]]:
 
 
 def _answer(calls: list[Call], width: int) -> list[list[Any]]:
-    function, static, arguments = calls[0]
-
-    def alone(own: tuple[Any, ...]) -> Any:
-        return jax.tree.map(np.asarray, compiling.call(function, static, *own))
-
+    function, static, arguments, _ = calls[0]
     if width == 1:
-        return [side_by_side(alone, arguments)]
+        return [_answer_alone(calls[0])]
     # Empty places repeat the first call, so that the batch keeps one compiled shape.
     padded = [own for call in calls for own in call.arguments] + arguments * (width - len(calls))
     stacked = jax.tree.map(lambda *leaves: np.stack(leaves), *padded)
     answers = jax.device_get(compiling.call(function, static, *stacked, batched=True))
     each = (jax.tree.map(itemgetter(i), answers) for i in range(len(calls) * len(arguments)))
     return list(map(list, batched(each, len(arguments), strict=True)))
+
+
+def _answer_alone(call: Call) -> list[Any]:
+    def answered(job: tuple[Call, tuple[Any, ...]]) -> Any:
+        one, own = job
+        return jax.tree.map(np.asarray, compiling.call(one.function, one.static, *own))
+
+    jobs = [(one, own) for one in (call, call.soon) if one for own in one.arguments]
+    return side_by_side(answered, jobs)[: len(call.arguments)]

@@ -16,6 +16,7 @@ from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn
 from simkit.base.errors import InputError, WorkerLost
 from simkit.compute import clock, shipping
 from simkit.compute.compiling import on_cpu
+from simkit.compute.threads import cores
 
 WORKER_ENVIRONMENT = {
     # Each worker keeps to one core. XLA sizes its thread pool from NPROC.
@@ -32,7 +33,7 @@ SECONDS_BETWEEN_LINES = 30.0
 
 def count_workers(workers: int | None) -> int:
     """By default one for each core, or just this process if it has an accelerator."""
-    return workers or (loky.cpu_count() if on_cpu() else 1)
+    return workers or (cores() if on_cpu() else 1)
 
 
 def run_tasks[Task, Result](

@@ -10,7 +10,6 @@ from jax import Array
 from scipy.special import expit
 
 from simkit.compute import arithmetic
-from simkit.compute.arithmetic import computed_once
 
 Values = Any  # an array: JAX's while sampling, NumPy's otherwise
 AnyScale = Any  # a paradigm's own: what turns effects into its steps and accuracies
@@ -35,14 +34,16 @@ class Curve(NamedTuple):
 
         They come in stages, since a processor overlaps the rounds of a short loop better.
         """
-        against = computed_once(arithmetic.exp(-jnp.asarray(self.logit, float), MAX_LOGIT))
+        against = arithmetic.computed_once(
+            arithmetic.exp(-jnp.asarray(self.logit, float), MAX_LOGIT)
+        )
         share = 1 / (1 + against)
         hit = (self.asymptote + chance * against) * share
         miss = (1 - self.asymptote + (1 - chance) * against) * share
         if isinstance(self.removed, float) and not self.removed:
             return hit, miss
-        removed = computed_once(self.removed)
-        return computed_once((hit + miss * removed, miss * (1 - removed)))
+        removed = arithmetic.computed_once(self.removed)
+        return arithmetic.computed_once((hit + miss * removed, miss * (1 - removed)))
 
 
 def logistic(x: Values) -> Values:

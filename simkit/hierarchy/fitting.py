@@ -1,6 +1,7 @@
 """The analysis that fits one model."""
 
 import copy
+import operator
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -12,6 +13,7 @@ import xarray as xr
 from simkit.base.errors import InputError
 from simkit.base.settings import Settings
 from simkit.base.user_code import name_of
+from simkit.compute.threads import side_by_side
 from simkit.experiment.analysis import Experiment, Outcome, on_all, on_each
 from simkit.experiment.simulator import Simulator
 from simkit.hierarchy import (
@@ -140,14 +142,18 @@ class Fitting[FitSettingsT: BaseFitSettings](Modelling[FitSettingsT, Fit]):
             variants = self.variants(result.trials)
             tables["sensitivity"] = sensitivity_table(self.task, self.settings, result, variants)
         nodes = {name: as_dataset(rows) for name, rows in tables.items()}
-        nodes |= verdict.as_nodes(self.verdicts(result, refit=not in_batch))
+        slow = [
+            lambda: verdict.as_nodes(self.verdicts(result, refit=not in_batch)),
+            lambda: self.more_tables(result, tables["participants"], in_batch=in_batch),
+        ]
+        on_learning, more = side_by_side(operator.call, slow)
+        nodes |= on_learning
         nodes["convergence"] = xr.Dataset(result.convergence)
         nodes["posterior"] = draws.posterior_draws(result, every_draw=alone)
         nodes["observed_data"] = observed_data(result.trials, self.also_stored)
         if not in_batch:
             nodes["participant_draws"] = draws.participant_draws(result)
-        nodes |= self.more_tables(result, tables["participants"], in_batch=in_batch)
-        return xr.DataTree.from_dict(nodes)
+        return xr.DataTree.from_dict(nodes | more)
 
     def participants(self, fit: Fit) -> pd.DataFrame:
         return summaries.participants_table(fit)

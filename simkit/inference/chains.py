@@ -36,14 +36,15 @@ def advanced(
     problem: Problem,
     teams: list[Team],
     rng: np.random.Generator,
-) -> Steps[tuple[list[Team], Segment, dict[str, np.ndarray]]]:
-    """One segment on, with the draws and the acceptance of all chains."""
-    answers = yield Call(advance, model, [(problem, *team, new_key(rng)) for team in teams])
+    soon: Call | None = None,
+) -> Steps[tuple[list[Team], Segment, Sequence[dict[str, np.ndarray]]]]:
+    """One segment on, with the draws of all chains and each team's acceptance."""
+    answers = yield Call(advance, model, [(problem, *team, new_key(rng)) for team in teams], soon)
     states, segments, acceptances = zip(*answers, strict=True)
     draws, p_member, divergences = zip(*segments, strict=True)
     segment = Segment(joined(draws, axis=1), sum(p_member) / len(teams), sum(divergences))
     teams = [Team(team.tuned, state) for team, state in zip(teams, states, strict=True)]
-    return teams, segment, joined(acceptances, axis=1)
+    return teams, segment, acceptances
 
 
 def by_team(position: Position) -> list[Position]:

@@ -8,7 +8,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import simkit
-from simkit.compute import threads
+from simkit.compute import executables, threads
+from simkit.compute.batching import Call, drive
 from simkit.hebb import Design
 from simkit.hebb.task import TASK
 from simkit.hierarchy.likelihoods import score_shapes
@@ -22,11 +23,11 @@ def two_cores(monkeypatch):
 def test_items_run_at_once_and_come_back_in_order(two_cores):
     both = threading.Barrier(2, timeout=30)
 
-    def doubled(x):
+    def together(x):
         both.wait()
         return 2 * x
 
-    assert threads.side_by_side(doubled, [1, 2]) == [2, 4]
+    assert threads.side_by_side(together, [1, 2]) == [2, 4]
 
 
 def test_a_failure_stops_the_others_and_is_the_one_raised(two_cores):
@@ -73,3 +74,26 @@ def test_score_weights_of_a_large_sample_do_not_depend_on_the_cores():
         with threadpool_limits(cores):
             found.append(score_shapes.estimated(*steady).as_table())
     pd.testing.assert_frame_equal(*found, check_exact=True)
+
+
+def doubled(_, x):
+    return 2 * x
+
+
+def negated(_, x):
+    return -x
+
+
+def test_a_call_that_is_to_come_is_compiled_meanwhile_and_not_answered(two_cores, monkeypatch):
+    both = threading.Barrier(2, timeout=30)
+
+    def get(lower, *_):
+        both.wait()
+        return lower().compile()
+
+    def steps():
+        three = [(np.float32(3),)]
+        return (yield Call(doubled, (), three, soon=Call(negated, (), three)))
+
+    monkeypatch.setattr(executables, "get", get)
+    assert list(drive([steps()], 1)) == [(0, [6])]

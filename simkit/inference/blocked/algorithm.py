@@ -11,7 +11,7 @@ from blackjax.base import SamplingAlgorithm
 from jax import Array
 
 from simkit.inference.blocked.metropolis import Context, State, Tuning
-from simkit.inference.blocked.noise import Noise, Pools, drawn
+from simkit.inference.blocked.noise import Noise, Pools, counted, drawn
 from simkit.inference.blocked.schedule import RECLASSIFY, Move, Stage, whole_sweep
 from simkit.inference.sampled_model import Position, Problem, SampledModel, term_value
 
@@ -37,13 +37,7 @@ def build_kernel(
     ) -> tuple[State, Info]:
         @cache
         def needed_by(move: Move) -> Counter[str]:
-            counter = Noise()
-
-            def made(state: State, problem: Problem, tuning: Tuning) -> object:
-                return _made(move, Context(model, problem, tuning, counter), state)
-
-            jax.eval_shape(made, state, problem, tuning)
-            return counter.used
+            return counted(lambda noise: _made(move, Context(model, problem, tuning, noise), state))
 
         context = Context(model, problem, tuning, drawn(rng_key, _needed(whole, needed_by)))
         new, found = _through(whole, context, state, needed_by)

@@ -50,8 +50,13 @@ def drawn(key: Array, needed: Counter[str]) -> Noise:
     return Noise(computed_once({"normal": normal, "uniform": uniform[normals:]}))
 
 
-def with_noise[T](key: Array, function: Callable[[Noise], T]) -> T:
-    """Call `function` with exactly as much noise as it needs."""
+def counted(function: Callable[[Noise], object]) -> Counter[str]:
+    """How much noise of each kind `function` takes."""
     counter = Noise()
     jax.eval_shape(lambda: function(counter))
-    return function(drawn(key, counter.used))
+    return counter.used
+
+
+def with_noise[T](key: Array, function: Callable[[Noise], T]) -> T:
+    """Call `function` with exactly as much noise as it needs."""
+    return function(drawn(key, counted(function)))

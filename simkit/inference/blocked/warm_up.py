@@ -30,15 +30,18 @@ def warm_up(
     position = chains.starts(model, problem, rng)
     tuned = tuning.first_tuning(model, problem, position)
     teams = [Team(tuned, own) for own in chains.by_team(position)]
+    unmoved = chains.joined([chains.thinned(position, None)] * (chains.SEGMENT // TUNING_STRIDE))
+    soon: Call | None = _scoring(model, problem, unmoved)
     for number, length in enumerate((WINDOWS + EXTRA_WINDOWS)[:windows], 1):
         draws, scores = [], []
         for _ in range(length):
-            teams, segment, acceptance = yield from chains.advanced(
-                advance, model, problem, _with_tuning(teams, tuned), rng
+            teams, segment, acceptances = yield from chains.advanced(
+                advance, model, problem, _with_tuning(teams, tuned), rng, soon
             )
-            tuned = tuning.adapt_steps(tuned, chains.pooled(acceptance))
+            soon = None
+            tuned = tuning.adapt_steps(tuned, chains.pooled(chains.joined(acceptances, axis=1)))
             draws.append(chains.thinned(segment.draws, slice(None, None, TUNING_STRIDE)))
-            scores += yield Call(tuning.scores, model, [(problem, x) for x in _halves(draws[-1])])
+            scores += yield _scoring(model, problem, draws[-1])
         window = chains.joined(draws)
         tuned = tuning.retune(model, problem, tuned, chains.pooled(window), chains.joined(scores))
         if number >= len(WINDOWS) + (FOR_DESIGNS if problem.designs else 0):
@@ -52,10 +55,11 @@ def _with_tuning(teams: list[Team], tuned: Tuning) -> list[Team]:
     return [team._replace(tuned=tuned) for team in teams]
 
 
-def _halves(draws: Position) -> list[Position]:
-    """Of the pooled draws, one for each of two cores."""
+def _scoring(model: SampledModel, problem: Problem, draws: Position) -> Call:
+    """In two halves, one for each of two cores."""
     middle = len(draws.member) // 2
-    return [chains.pooled(chains.thinned(draws, x)) for x in (slice(middle), slice(middle, None))]
+    halves = [chains.pooled(chains.thinned(draws, x)) for x in (slice(middle), slice(middle, None))]
+    return Call(tuning.scores, model, [(problem, half) for half in halves])
 
 
 def advance(
