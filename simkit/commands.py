@@ -151,7 +151,8 @@ def predict(
     found = paradigms.first(
         stored.attrs["paradigm"], lambda one: "predict" in one.commands, "command predict"
     )
-    known, predictor = found.commands["predict"], found.predictor
+    known = found.commands["predict"]
+    predictor = found.predictor
     assert predictor
     settings, reading = split(saved_options.with_saved(options), known.settings, found.reading)
     folder = None

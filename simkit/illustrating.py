@@ -17,7 +17,8 @@ COMMANDS = {"posterior": "fit", "comparison": "compare", "blocks": "analyze"}  #
 def figures_of(
     result: xr.DataTree, paradigm: Paradigm, settings: FigureSettings
 ) -> dict[str, PaperFigure]:
-    labels, drawings = Labels(settings.labels), _drawings(result, paradigm)
+    labels = Labels(settings.labels)
+    drawings = _drawings(result, paradigm)
     found = {one.name: rendered(one, settings.millimetres, labels) for one in drawings}
     if not found:
         raise InputError("That result has no figures.")
@@ -37,7 +38,8 @@ def _drawings(result: xr.DataTree, paradigm: Paradigm) -> list[Drawing]:
     command = next((x for node, x in COMMANDS.items() if node in result.children), None)
     if command is None:
         return []
-    analysis, sizes = paradigm.analyses[command], result["observed_data"].sizes
+    analysis = paradigm.analyses[command]
+    sizes = result["observed_data"].sizes
     assert issubclass(analysis, Reported)
     if "replication" in sizes:
         raise InputError("That result is a batch. For figures, analyse one replication alone.")

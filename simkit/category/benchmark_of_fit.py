@@ -30,10 +30,12 @@ def record_of_fit(job: CategoryJob, run: Pipeline, number: int) -> xr.Dataset:
     (fit,) = CategoryFitting(FitSettings()).run([Experiment(trials, number)], job.seed)
     if isinstance(fit, TooLittleData) or not fit.posterior.converged:
         return xr.Dataset()
-    people, true = people_table(fit, threshold), trials.true_learning_trial.values
+    people = people_table(fit, threshold)
+    true = trials.true_learning_trial.values
     when = people.learning_trial.where(people.p_learner > 0.5).to_numpy()
     covered = (people.learning_trial_lower <= true) & (true <= people.learning_trial_upper)
-    states, true_state = run.block_states(_mean_rates(fit)), true_states(run)
+    states = run.block_states(_mean_rates(fit))
+    true_state = true_states(run)
     pairs = [
         (states[..., i][own >= 0], own[own >= 0])
         for i, own in enumerate(true_state.transpose(2, 0, 1))

@@ -17,7 +17,8 @@ def binomial_states(
     seen = counted > 0
     outcomes = np.column_stack([right[seen], (counted - right)[seen]])
     distinct, which, times = np.unique(outcomes, axis=0, return_inverse=True, return_counts=True)
-    rate, weight = np.linspace(0.5, 0.95, count), np.full(count, 1 / count)
+    rate = np.linspace(0.5, 0.95, count)
+    weight = np.full(count, 1 / count)
     for _ in range(MAX_STEPS):
         belongs = softmax(distinct @ np.log([rate, 1 - rate]) + np.log(weight), axis=1)
         # A sliver of a trial each way keeps every logarithm finite.
@@ -27,7 +28,8 @@ def binomial_states(
         weight = (times @ belongs + 1e-3) / (times.sum() + 1e-3 * count)
         if np.abs(rate - before).max() < TOLERANCE:
             break
-    expected, order = np.full(right.shape, np.nan), np.argsort(rate)
+    expected = np.full(right.shape, np.nan)
+    order = np.argsort(rate)
     expected[seen] = (belongs @ rate)[which]
     return expected, pd.DataFrame(
         {"state": state_names(count), "mean": rate[order], "weight": weight[order]}

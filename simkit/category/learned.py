@@ -76,7 +76,8 @@ def last_events(events: np.ndarray, lengths: np.ndarray, count: int) -> np.ndarr
 
 def final_states(events: np.ndarray, states: States) -> np.ndarray:
     """(person, state): the probabilities after these events. NaN where they are too few."""
-    belief, chances = np.tile(states.prior, (len(events), 1)), states.chances
+    belief = np.tile(states.prior, (len(events), 1))
+    chances = states.chances
     for event in events.T:
         belief = _switched(belief, states) * chances[event]
         belief /= belief.sum(1, keepdims=True)
@@ -110,7 +111,8 @@ def _learning_trials(
     prior, chances = states.prior, states.chances
     is_learned = min(threshold, states.accuracy.max()) <= states.accuracy
     log_weight = np.full(events.shape, np.log(prior @ ~is_learned + 1e-300))
-    belief, log_so_far = np.tile(prior, (len(events), 1)), np.zeros(len(events))
+    belief = np.tile(prior, (len(events), 1))
+    log_so_far = np.zeros(len(events))
     for trial, event in enumerate(events.T):
         if trial:
             log_weight[:, trial] = log_so_far + np.log(belief @ ~is_learned / (trial + 1) + 1e-300)
@@ -119,7 +121,8 @@ def _learning_trials(
         belief /= belief.sum(1, keepdims=True)
 
     prior, chances = prior[is_learned], chances[:, is_learned]
-    rest, log_rest = np.ones((len(events), len(prior))), np.zeros(len(events))
+    rest = np.ones((len(events), len(prior)))
+    log_rest = np.zeros(len(events))
     for trial in reversed(range(events.shape[1])):
         rest = rest * chances[events[:, trial]]
         entering = rest @ prior

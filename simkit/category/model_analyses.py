@@ -49,7 +49,8 @@ class CategoryModelling[AnyModelSettings: ModelSettings, Result](
         return falls_short(trials, self.settings) | super().excluded(trials)
 
     def applied(self, trials: xr.Dataset) -> dict[str, Any]:
-        count, length = len(categories_of(trials)), trials.sizes["trial"]
+        count = len(categories_of(trials))
+        length = trials.sizes["trial"]
         if count != self.task.categories:
             raise InputError(
                 f"The trials have {count} categories, but the analysis is for "

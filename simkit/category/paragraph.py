@@ -31,7 +31,8 @@ def of_analysis(tree: xr.DataTree) -> str:
 
 def _learners(tree: xr.DataTree) -> Iterator[str]:
     people = table(tree, "participants")
-    judged, when = people.p_learner.count(), people.learning_trial.dropna()
+    judged = people.p_learner.count()
+    when = people.learning_trial.dropna()
     if not judged:
         return
     what = " to tell the target category from the rest"

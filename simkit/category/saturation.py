@@ -41,7 +41,8 @@ def saturation_tables(
     cells = list(people.groupby(list(groups))) if groups else []
     tables, rows = [], []
     for labels, members in [*cells, ([EVERYONE] * len(groups), people)]:
-        cell, curve = dict(zip(groups, labels, strict=True)), mean_of(curves[members.index])
+        cell = dict(zip(groups, labels, strict=True))
+        curve = mean_of(curves[members.index])
         if members is not people or not groups:
             by_name = dict(zip(coefficients, curve.T, strict=True))
             tables.append(pd.DataFrame(cell | {"trial": trial} | by_name))

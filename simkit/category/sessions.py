@@ -31,7 +31,8 @@ LATENCY_SD = (0.15, 0.3)  # of log response times: between people, and within on
 def played_sessions(
     design: Design, world: LearnerWorld, numbers: Sequence[int], seed: int, *, purpose: str
 ) -> xr.Dataset:
-    sizes, length = design.sizes(list(world.values)), max(design.trials, world.trials)
+    sizes = design.sizes(list(world.values))
+    length = max(design.trials, world.trials)
     people = sum(sizes.values())
     cells = {group: design.allocate(size) for group, size in sizes.items()}
     parts = []
@@ -95,7 +96,8 @@ def _inputs(
     def noise(purpose: str, kind: str) -> np.ndarray:
         return getattr(stream(*who, purpose), kind)(size=len(cell))
 
-    person, rng = Person(cell // 2, cell % 2 == 0, noise), stream(*who, "trials")
+    person = Person(cell // 2, cell % 2 == 0, noise)
+    rng = stream(*who, "trials")
     slack = np.log(design.deadline / population.latency) - LATENCY_SD[0] * noise(
         "latency", "normal"
     )

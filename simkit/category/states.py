@@ -38,7 +38,8 @@ def gaussian_states(scores: np.ndarray, count: int) -> States:
     if count != 3 or not len(runs[2]) or min(len(np.unique(run)) for run in runs[:2]) < 2:
         runs = _likeliest_runs(values, count)
     mixture = _fitted(runs)
-    order, state = np.argsort(mixture.means_[:, 0]), np.full(scores.shape, -1)
+    order = np.argsort(mixture.means_[:, 0])
+    state = np.full(scores.shape, -1)
     state[seen] = np.argsort(order)[mixture.predict(scores[seen, None])]
     figures = {
         "mean": mixture.means_[order, 0],
@@ -50,8 +51,10 @@ def gaussian_states(scores: np.ndarray, count: int) -> States:
 
 def bic_table(scores: np.ndarray) -> pd.DataFrame:
     """The standard BIC, and the paper's (its Eq. 5), which takes n for the number of people."""
-    values, people = np.sort(scores[np.isfinite(scores)]), np.isfinite(scores).any(1).sum()
-    count, distinct = np.arange(1, MAX_COMPONENTS + 1), len(np.unique(values))
+    values = np.sort(scores[np.isfinite(scores)])
+    people = np.isfinite(scores).any(1).sum()
+    count = np.arange(1, MAX_COMPONENTS + 1)
+    distinct = len(np.unique(values))
     fits = [
         len(values) * _fitted(_likeliest_runs(values, int(k))).score(values[:, None])
         for k in count[:distinct]

@@ -53,7 +53,8 @@ def find_criterion(right: np.ndarray, lengths: np.ndarray) -> Criterion | None:
                 first = _first(counts >= needed)
                 stopped, went_on = (first == lengths) & early, (first > 0) & (first < lengths)
                 if stopped.sum() > most and stopped.sum() >= MIN_OBEYED * (stopped | went_on).sum():
-                    best, most = Criterion(needed, window, by_block), stopped.sum()
+                    best = Criterion(needed, window, by_block)
+                    most = stopped.sum()
     return best
 
 

@@ -138,7 +138,8 @@ def _saturation(tree: xr.DataTree) -> list[str]:
 def what_was_read(trials: xr.Dataset) -> list[str]:
     present = trials.target.notnull().values
     unanswered = (present & trials.response.isnull().values).sum()
-    names, counts = categories_of(trials), counts_of(trials)
+    names = categories_of(trials)
+    counts = counts_of(trials)
     kinds = f"{counts[1]:,} were targets"
     if "choices" in trials.attrs:
         kinds = listed(f"{n:,} were of {name}" for name, n in zip(names, counts, strict=True))

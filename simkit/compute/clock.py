@@ -30,7 +30,8 @@ def timing(activity: str) -> Iterator[None]:
 
 class Stopwatch:
     def __init__(self) -> None:
-        self._start, self._before = time.perf_counter(), dict(spent)
+        self._start = time.perf_counter()
+        self._before = dict(spent)
 
     def read(self) -> dict[str, float]:
         """Workers run side by side: the slowest to compile counts, and the average to sample."""

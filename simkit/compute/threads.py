@@ -21,7 +21,8 @@ def side_by_side[Item, Result](
     threads = min(len(items), cores() + 1)
     if threads < 2 or cores() == 1:
         return list(map(function, items))
-    abandoned, x64 = threading.Event(), jax.config.values["jax_enable_x64"]
+    abandoned = threading.Event()
+    x64 = jax.config.values["jax_enable_x64"]
 
     def in_thread(item: Item) -> Result:
         _abandoned.set((*_abandoned.get(), abandoned))

@@ -146,7 +146,8 @@ def _spread[Task, Result](
     queued: int,
     when_idle: Callable[[], None] = lambda: None,
 ) -> Iterator[tuple[Task, Result]]:
-    parcel, waiting = shipping.pack(function), iter(tasks)
+    parcel = shipping.pack(function)
+    waiting = iter(tasks)
     running: dict[Any, Task] = {}
     try:
         while True:

@@ -39,7 +39,8 @@ class Analysed:
         self, page: Page, what_was_read: Callable[[xr.Dataset], list[str]], line: str
     ) -> None:
         """`line` is the command that repeats the analysis."""
-        analysis, trees = self.analysis, list(self.each.values())
+        analysis = self.analysis
+        trees = list(self.each.values())
         if self.in_batch:
             page.heading("What was read")
             page.text(

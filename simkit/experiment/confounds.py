@@ -17,7 +17,8 @@ FAR = 6  # SDs of everyone else's scores
 
 
 def check_layout(trials: xr.Dataset) -> None:
-    layout, episodes = layout_of(trials), episodes_of(trials)
+    layout = layout_of(trials)
+    episodes = episodes_of(trials)
     _check_factors(layout, episodes)
     for name in (*layout.covariates, *layout.in_formulas):
         _check_scores(name, episodes.scores[name], trials.participant.values)

@@ -46,7 +46,8 @@ def awareness_table(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
     if fit.model.onset:
         onset = fit.model.in_units(fit.effects, fit.scale)["onset_cycle"]
         both = learner & aware
-        of_onset, overall = _reliability(onset, learner), mean(onset, learner)
+        of_onset = _reliability(onset, learner)
+        overall = mean(onset, learner)
         for name, who in (("aware", both), ("unaware", learner & unaware)):
             restored = overall + (mean(onset, who) - overall) / of_onset
             draws[f"onset_cycle_{name}"] = np.clip(restored, *fit.trials.cycle.values[[0, -1]])

@@ -22,7 +22,8 @@ def of_fit(tree: xr.DataTree) -> list[Drawing]:
 
 
 def _curves(tree: xr.DataTree) -> Drawing:
-    checks, people = tree["checks"], table(tree, "participants")
+    checks = tree["checks"]
+    people = table(tree, "participants")
     cells = checks.coords["cell"].values if "cell" in checks.dims else [None]
     panels = [plots.average.panel(tree, cell=cell) for cell in cells]
     caption = (

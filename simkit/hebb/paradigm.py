@@ -107,7 +107,8 @@ class Hebb(HierarchicalParadigm):
         return what_was_read(trials)
 
     def accuracies(self, rows: pd.DataFrame) -> dict[str, float]:
-        accuracy, is_late = rows.correct / rows["items"], rows.cycle > rows.cycle.median()
+        accuracy = rows.correct / rows["items"]
+        is_late = rows.cycle > rows.cycle.median()
         return {"cycles": rows.cycle.nunique()} | {
             f"{kind}_{half}": accuracy[(rows.repeated == code) & when].mean()
             for code, kind in enumerate(("fillers", "repeated"))

@@ -32,7 +32,8 @@ def piatkowski2026(files: list[Path]) -> pd.DataFrame:
     tables = []
     for file in files:
         # Nearly every row stands 16 times, which would count as 16 times the evidence.
-        rows, experiment = read_r(file).drop_duplicates(), file.stem.removeprefix("Exp")
+        rows = read_r(file).drop_duplicates()
+        experiment = file.stem.removeprefix("Exp")
         hits = [
             (rows[f"CRESP{i}"] == rows[f"RESP{i}"]).fillna(False).astype(int) for i in range(1, 9)
         ]

@@ -49,7 +49,9 @@ class Slopes(CellRule):
     def true_effect(self, job: SlopesJob, numbers: np.ndarray, estimates: np.ndarray) -> np.ndarray:
         simulator = dataclasses.replace(job.simulator, design=job.simulator.design.whole())
         simulator = simulator.sized(min(TRUE_SLOPE_PEOPLE, simulator.most_per_group))
-        world, episodes, groups = simulator.world, simulator.episodes, len(simulator.groups)
+        world = simulator.world
+        episodes = simulator.episodes
+        groups = len(simulator.groups)
 
         def noise(purpose: str, kind: str, of: Unit = "person") -> np.ndarray:
             """The same in all cells, so that equal cells differ by exactly nothing."""

@@ -61,7 +61,8 @@ def filler_accuracy(trials: xr.Dataset) -> np.ndarray:
 def with_sham(trials: xr.Dataset, rng: np.random.Generator) -> xr.Dataset:
     """In each cycle a filler, drawn at random, moves into the place of each repeated list."""
     seen = np.isfinite(trials.correct.values[..., :-1])
-    episodes, lists = episodes_of(trials), layout_of(trials).count(LIST)
+    episodes = episodes_of(trials)
+    lists = layout_of(trials).count(LIST)
     if seen.sum(-1).max() <= lists:
         raise InputError(
             "--sham needs two fillers in a cycle: one to stand in, and one to stay. Each further "

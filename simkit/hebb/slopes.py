@@ -53,7 +53,8 @@ def slope_differences(trials: xr.Dataset) -> xr.Dataset:
 
     As in a repeated-measures analysis of variance, only people with all their episodes count.
     """
-    layout, episodes = layout_of(trials), episodes_of(trials)
+    layout = layout_of(trials)
+    episodes = episodes_of(trials)
     gaps = np.full((len(episodes.firsts), len(layout.cells)), np.nan)
     accuracy = by_side(trials.correct.values, trials["items"].values)
     gaps[episodes.person, episodes.cell] = person_slopes(accuracy, trials.cycle.values)

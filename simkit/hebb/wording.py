@@ -41,7 +41,8 @@ def remarks(tree: xr.DataTree) -> list[str]:
 
 
 def _on_learners(tree: xr.DataTree) -> list[str]:
-    settings, natural = settings_of(tree), table(tree, "natural")
+    settings = settings_of(tree)
+    natural = table(tree, "natural")
     if learning(tree) != "yes" or settings["model"] not in ("plateau", "step"):
         return []
     found = [who_learns(settings)]

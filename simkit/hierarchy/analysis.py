@@ -159,7 +159,8 @@ class Modelling[Sampling: SamplingSettings, Result](
             raise InputError("There are two formulas for one effect. Join their terms with +.")
 
     def applied(self, trials: xr.Dataset) -> dict[str, Any]:
-        likelihood, layout = likelihood_for(trials, self.settings), layout_of(trials)
+        likelihood = likelihood_for(trials, self.settings)
+        layout = layout_of(trials)
         priors = {name: x.prior.numbers for name, x in self.parameters(likelihood, layout).items()}
         refuse_unknown("prior", filter(is_structural, self.settings.priors), priors)
         for model in self.fitted if layout.count(LIST) > 1 else ():
@@ -225,7 +226,8 @@ class Modelling[Sampling: SamplingSettings, Result](
 
     def unlike(self, simulator: Simulator) -> list[str]:
         assert isinstance(simulator, PopulationSimulator)
-        world, example = simulator.world, self.observed(simulator.example)
+        world = simulator.world
+        example = self.observed(simulator.example)
         fitted = likelihood_for(example, self.settings)
         true = world.likelihood.for_lists(lists_of(example).longest)
         difference = fitted.unlike(true, world.population(seed=0, replication=1))

@@ -86,7 +86,8 @@ def _contrasts(fit: Fit, begun_by: Sequence[int], factors: BayesFactors) -> list
     by_cell = {name: x for name, x in quantities.items() if x.shape[-1] > 1}
     rows = []
     for contrast in contrasts_of(layout):
-        weights, labels = contrast.weights(layout), contrast.labels
+        weights = contrast.weights(layout)
+        labels = contrast.labels
         factor = labels.pop("factor")
         for name, values in by_cell.items():
             if np.abs(gap := values @ weights).max() > ROUNDING:

@@ -57,7 +57,8 @@ def record_of(fit: Fit) -> xr.Dataset:
         {"parameter": np.array(list(population), object), "group": groups},
     )
     record["draws"] = (("parameter", "group", "draw"), draws)
-    layout, factors = fit.structure.layout, BayesFactors(fit)
+    layout = fit.structure.layout
+    factors = BayesFactors(fit)
     if weights := [contrast.weights(layout) for contrast in contrasts_of(layout)]:
         logs = [[factors(name, one)[0] for one in weights] for name in population]
         record["log_bayes_factor"] = (("parameter", "contrast"), logs)

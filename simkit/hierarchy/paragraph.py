@@ -125,7 +125,8 @@ def _estimates(tree: xr.DataTree, model: Model, spoken: Mapping[str, Spoken]) ->
 def _difference(difference: Difference) -> str:
     clauses: list[str] = []
     for one, mean, lower, upper in difference.figures():
-        size, unit = apa.number(mean, one.digits), one.unit_in_full
+        size = apa.number(mean, one.digits)
+        unit = one.unit_in_full
         unit = unit.removesuffix("s") if size in ("1", apa.number(-1, 0)) else unit
         link = "," if clauses else " was"
         effect = f"{size} {unit}".strip()

@@ -55,10 +55,12 @@ def draw_people(
         effects[name] = own[effect.mean.name] + from_slopes(name) + own[effect.sd.name] * z
     member = np.ones(episodes.size, bool)
     if model.members:
-        name, quantile = model.members.share, noise("class", "uniform")
+        name = model.members.share
+        quantile = noise("class", "uniform")
         liability = logit(quantile)
         if name in structure.consistent:
-            part, rest = own[f"{name}_consistency"], logit(noise("class", "uniform", "episode"))
+            part = own[f"{name}_consistency"]
+            rest = logit(noise("class", "uniform", "episode"))
             liability = bridge(quantile, part, np) + np.sqrt(1 - part) * rest
         member = liability < logit(own[name]) + from_slopes(name)
     return Drawn(effects, member, own, noise, episodes)

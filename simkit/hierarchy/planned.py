@@ -32,7 +32,8 @@ def planned[Selection: BaseSelection](
     """With every factor and covariate of the truth, under its own name unless another is given."""
     found: dict[str, Any] = {}
     for role, (setting, table) in KEYS.items():
-        given, simulated = settings.columns[role], _varying(layout, role)
+        given = settings.columns[role]
+        simulated = _varying(layout, role)
         if given and not simulated:
             raise InputError(f"analysis.{setting} needs two or more [truth.{table}.NAME].")
         if given and len(given) != len(simulated):

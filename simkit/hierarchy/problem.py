@@ -111,10 +111,13 @@ def _by_coefficient(structure: Structure, numbers: dict[str, np.ndarray]) -> dic
     found = {k: x for k, x in numbers.items() if k not in (t.parameter for t in structure.terms)}
     standard = np.outer([0.0, 1.0], np.ones(_width(structure)))
     for term in structure.terms:
-        name, own = term.subject, numbers[term.parameter][:, None]
+        name = term.subject
+        own = numbers[term.parameter][:, None]
         if term.is_share:
-            found[name], found[f"{name}_slopes"] = 0 * standard, standard.copy()
-            found[name][:, term.place], found[f"{name}_slopes"][:, term.place] = own, 0
+            found[name] = 0 * standard
+            found[f"{name}_slopes"] = standard.copy()
+            found[name][:, term.place] = own
+            found[f"{name}_slopes"][:, term.place] = 0
         elif structure.model.members and name == structure.model.members.share:
             found[f"{name}_slopes"][:, term.place] = [own[0], own[1] ** -2.0]
         else:

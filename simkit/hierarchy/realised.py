@@ -32,7 +32,8 @@ def of_fresh_samples(
     cell, person, session = (np.tile(x, count) for x in own[:3])
     first = sample * own.size
     episodes = Episodes(sample * cells + cell, first + person, first + session, {})
-    noise, structure = noise_from(rng, episodes), simulator.world.structure
+    noise = noise_from(rng, episodes)
+    structure = simulator.world.structure
     scores = {name: noise(name, "normal") for name in simulator.layout.covariates}
     scores |= {name: np.tile(x, count) for name, x in own.scores.items()}
     columns = structure.columns(episodes._replace(scores=scores), standardised=False)
@@ -55,7 +56,8 @@ def _realised(simulator: PopulationSimulator, truth: Population, people: Drawn) 
     if model.members:
         found[model.members.share] = np.bincount(cell, member) / np.bincount(cell)
     for effect in model.all_effects:
-        name, has = effect.mean.name, member if effect.name in model.of_members() else everyone
+        name = effect.mean.name
+        has = member if effect.name in model.of_members() else everyone
         # The true mean counts as one more person, since a cell may have no members.
         total = truth[name] + np.bincount(cell, has * people.effects[effect.name])
         found[name] = total / (1 + np.bincount(cell, has))

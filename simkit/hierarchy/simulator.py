@@ -108,7 +108,8 @@ class PopulationSimulator(Simulator):
         self, people: Drawn, accuracy: np.ndarray, items: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         """Each episode's, from the likelihood of its cell."""
-        likelihoods, scores = self.world.likelihoods, np.zeros(items.shape)
+        likelihoods = self.world.likelihoods
+        scores = np.zeros(items.shape)
         for one in {id(one): one for one in likelihoods}.values():
             own = np.array([other is one for other in likelihoods])[people.episodes.cell]
             shared = {name: x[own] for name, x in people.shared.items()}

@@ -61,6 +61,7 @@ def participants_table(fit: Fit) -> pd.DataFrame:
 
 def _quantiles(draws: np.ndarray, counts: np.ndarray, levels: Sequence[float]) -> np.ndarray:
     """Each person's quantiles over the draws that count."""
-    ordered, n = np.sort(np.where(counts, draws, np.inf), 0), counts.sum(0)
+    ordered = np.sort(np.where(counts, draws, np.inf), 0)
+    n = counts.sum(0)
     index = np.round(np.outer(levels, np.maximum(n - 1, 0))).astype(int)
     return np.where(n >= MIN_MEMBER_DRAWS, np.take_along_axis(ordered, index, 0), np.nan)

@@ -59,7 +59,8 @@ class BaseTruth(Settings):
 
 
 def stated_layout(truth: BaseTruth, pilot: Pilot | None) -> Layout:
-    factors, covariates = factors_in(truth.tables), list(truth.covariates)
+    factors = factors_in(truth.tables)
+    covariates = list(truth.covariates)
     has_order = truth.order is not None
     if pilot:
         factors = pilot.joined_with(factors)
@@ -84,7 +85,8 @@ def world_of(truth: BaseTruth, task: Task, scale: AnyScale = None) -> World:
     layout = stated_layout(truth, pilot)
     model = task.find(truth.model or (pilot.model if pilot else task.default_model))
     likelihood = find_likelihood(truth.likelihood or BETA_BINOMIAL)
-    likelihoods, draws = (likelihood,) * len(layout.cells), None
+    likelihoods = (likelihood,) * len(layout.cells)
+    draws = None
     if pilot:
         likelihoods, draws = pilot.carried_to(layout, truth.likelihood and likelihood)
         count = len(next(iter(draws.values())))

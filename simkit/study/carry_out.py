@@ -136,7 +136,8 @@ def _preregistration(found: Findings) -> dict[str, bytes]:
 
 
 def _with_cautions(found: Findings, prepared: Prepared) -> Findings:
-    cautions, paragraphs = prepared.cautions(), list(found.preregistration)
+    cautions = prepared.cautions()
+    paragraphs = list(found.preregistration)
     if paragraphs:
         paragraphs[-1] = " ".join([paragraphs[-1], *cautions])
     return found._replace(answer=" ".join([found.answer, *cautions]), preregistration=paragraphs)

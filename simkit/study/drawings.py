@@ -40,7 +40,8 @@ def of_power(result: xr.DataTree) -> Iterator[Drawing]:
 
 
 def of_plan(result: xr.DataTree) -> Iterator[Drawing]:
-    plan, rows = settings_of(result)["plan"], table(result, "search")
+    plan = settings_of(result)["plan"]
+    rows = table(result, "search")
     *axes, size = axes_before(rows, "power")
     caption = "Power near the answer, with 95% Monte Carlo intervals."
     target = None if plan.get("budget") else plan["target"]

@@ -81,7 +81,8 @@ def equal_fixed_design(
     sizes: list[int], each: list[pd.DataFrame], final: pd.DataFrame
 ) -> dict[str, float]:
     """The size at which one look has the same power. Its error is from resampled replications."""
-    fixed, own = np.array(list(map(successes, each)), float), successes(final).to_numpy(float)
+    fixed = np.array(list(map(successes, each)), float)
+    own = successes(final).to_numpy(float)
     rng, roots = np.random.default_rng(0), np.sqrt(sizes)
 
     def probit(yes: np.ndarray) -> np.ndarray:
@@ -90,7 +91,8 @@ def equal_fixed_design(
         )
 
     def size(index: np.ndarray) -> float:
-        curve, wanted = optimize.isotonic_regression(probit(fixed[:, index])).x, probit(own[index])
+        curve = optimize.isotonic_regression(probit(fixed[:, index])).x
+        wanted = probit(own[index])
         if wanted <= curve[-1]:
             return float(np.interp(wanted, curve + 1e-9 * roots, roots) ** 2)
         slope = np.polyfit(roots, curve, 1)[0]

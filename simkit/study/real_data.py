@@ -46,7 +46,8 @@ def decide(
         decision, record, sentences = _looked_at(job, rule, prepared.kind.looks)
     else:
         outcome, record = _applied(job, rule, trials)
-        decision, sentences = _as_decision(outcome), [_verdict(outcome.iloc[0])]
+        decision = _as_decision(outcome)
+        sentences = [_verdict(outcome.iloc[0])]
     converged = bool(record.converged.item())
     tables = {"decision": decision, "replications": status(record)}
     sentences.append(f"The rule: {rule.describe()}.")

@@ -57,7 +57,8 @@ def screened(
     for own in [*(job.hurried[:SCREENS] if hurry and can_hurry(rule, job) else []), job]:
         (found,) = yield [(own, numbers)]
         if not own.analysis.brief:
-            table, is_settled = outcomes(rule, own, found), np.ones(len(numbers), bool)
+            table = outcomes(rule, own, found)
+            is_settled = np.ones(len(numbers), bool)
         else:
             table = graded(rule, own, found)
             is_settled = _is_clear(rule, table)

@@ -68,7 +68,8 @@ def refuse_strays(table: Table, name: str, numbers: np.ndarray, person: np.ndarr
 def _beyond_gap(numbers: np.ndarray, person: np.ndarray) -> np.ndarray:
     """The rows of a few high numbers that an empty stretch parts from the rest."""
     distinct, rows = np.unique(numbers, return_counts=True)
-    gaps, index = np.diff(distinct), np.arange(len(distinct) - 1)
+    gaps = np.diff(distinct)
+    index = np.arange(len(distinct) - 1)
     if len(gaps) < 3:
         return np.zeros(len(numbers), bool)
     spanned, above = distinct[:-1] - distinct[0], len(gaps) - index

@@ -129,7 +129,8 @@ class Table:
 
     def with_derived(self, **columns: Any) -> Table:
         """With columns that were worked out, which take the place of any of the file's own."""
-        table, labels = copy.copy(self), {name: f"{name} (worked out)" for name in columns}
+        table = copy.copy(self)
+        labels = {name: f"{name} (worked out)" for name in columns}
         table.frame = self.frame.assign(**{labels[name]: x for name, x in columns.items()})
         table._derived = self._derived | labels
         return table

@@ -109,7 +109,8 @@ def _numbered(label: str, reader: Any) -> Iterator[Row]:
     for cells in reader:
         if reader.line_num > before + 1 and _swallows_rows(cells, reader.dialect.delimiter, width):
             raise InputError(f"{label}, row {before + 1}: a quotation mark is never closed.")
-        before, width = reader.line_num, max(len(cells), width)
+        before = reader.line_num
+        width = max(len(cells), width)
         yield before, cells
 
 

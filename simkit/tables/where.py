@@ -17,7 +17,8 @@ RANGE = re.compile(r"(?!\.\.$)(-?\d+(\.\d+)?)?\.\.(-?\d+(\.\d+)?)?")
 
 def kept(table: Table, name: str, wanted: list[str]) -> np.ndarray:
     """A value may be named as the file has it, or as --value has made it."""
-    is_negated, name = name.endswith("!"), name.removesuffix("!").strip()
+    is_negated = name.endswith("!")
+    name = name.removesuffix("!").strip()
     written, meant = (
         pd.Series(x, dtype=object) for x in (table.as_written(name), table.text(name))
     )

@@ -69,7 +69,8 @@ def traits(population: LearnerSettings, person: Person) -> dict[str, np.ndarray]
 
 
 def play(traits: dict[str, Array], session: Session) -> Policy:
-    trials, says = len(session.kind), jnp.asarray(SAYS_TARGET)
+    trials = len(session.kind)
+    says = jnp.asarray(SAYS_TARGET)
     target = jnp.asarray(IS_TARGET)[session.configuration, session.kind]
 
     def for_person(key: Array, cumulative: Array) -> tuple[Array, Array]:

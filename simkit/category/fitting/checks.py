@@ -31,7 +31,8 @@ def chance_of_right(
 
 def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
     """Each episode's fitted curve, and the data beside draws from the posterior and the prior."""
-    model, trial = fit.model, fit.trials["trial"].values.astype(float)
+    model = fit.model
+    trial = fit.trials["trial"].values.astype(float)
     assert isinstance(model, Model)
     target, observed = fit.trials["target"].values, fit.trials["correct"].values
     seen = np.isfinite(observed)

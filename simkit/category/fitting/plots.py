@@ -21,7 +21,8 @@ MAX_MARKERS = 30  # on a line
 @Plot
 def average(result: xr.DataTree, ax: Axes) -> pd.DataFrame:
     """The share of right answers in each cell. After a session's end, its fit stands in."""
-    trials, fitted = result["observed_data"].to_dataset(), result["checks"].dataset["fitted"].values
+    trials = result["observed_data"].to_dataset()
+    fitted = result["checks"].dataset["fitted"].values
     trial = trials["trial"].values
     is_over = trial > session_lengths(np.isfinite(trials["target"].values))[:, None]
     right = np.where(is_over, fitted, trials["correct"].values)

@@ -64,7 +64,8 @@ def remarks(tree: xr.DataTree) -> list[str]:
 def _on_learners(tree: xr.DataTree, trials: xr.Dataset) -> list[str]:
     if learning(tree) != "yes" or not tree["posterior"].attrs["learns"]:
         return []
-    p, settings = table(tree, "participants").p_learner, settings_of(tree)
+    p = table(tree, "participants").p_learner
+    settings = settings_of(tree)
     whom = ("episode", "episodes") if unit_of(trials) == "episode" else ("person", "people")
     text = (
         f"{who_improves(settings)} To have learned is to end at a true balanced accuracy of at "

@@ -22,7 +22,8 @@ def middle_accuracy(person: Person, scale: Scale) -> Values:
 
 
 def improver(person: Person, trial: Values, scale: Scale) -> Curve:
-    time, middle = step.time_to_halfway(person, scale), logistic(person.middle)
+    time = step.time_to_halfway(person, scale)
+    middle = logistic(person.middle)
     first, second = stepped(trial, time * logistic(person.first)), stepped(trial, time)
     return step.risen(person, middle * first + (1 - middle) * second, scale)
 

@@ -32,7 +32,8 @@ def stored_nodes(
     """A classifier for each cut, trained on everyone, in CatBoost's own format."""
     data, settings = run.labelled, run.analysis
     held_out = np.full(data.taking_part.shape, np.nan)
-    lines, models = np.zeros((len(data.cuts), 2)), [b""] * len(data.cuts)
+    lines = np.zeros((len(data.cuts), 2))
+    models = [b""] * len(data.cuts)
     for blocks, scores in detection.held_out.items():
         features, label = data.at(blocks)
         slope, intercept = lines[blocks - 1] = _calibration(scores, label)

@@ -42,7 +42,8 @@ def of_fit(fit: Fit, threshold: float) -> Fitted:
 
 
 def of_stored(stored: xr.DataTree, settings: FitSettings) -> Fitted:
-    trials, task = stored["observed_data"].to_dataset(), CategoryTask(settings.categories or 2)
+    trials = stored["observed_data"].to_dataset()
+    task = CategoryTask(settings.categories or 2)
     posterior = stored["posterior"].dataset
     count = posterior.sizes["chain"] * posterior.sizes["draw"]
     return Fitted(
@@ -93,7 +94,8 @@ def predicted(
 
 def _candidates(fitted: Fitted, cell: int, columns: dict[str, float], count: int) -> Drawn:
     """Each has a posterior draw of the population, which stands in the place of a cell."""
-    draws, each = len(next(iter(fitted.population.values()))), np.arange(count)
+    draws = len(next(iter(fitted.population.values())))
+    each = np.arange(count)
     episodes = Episodes(each * draws // count, each, each, {})
     population = {k: x[:, min(cell, x.shape[1] - 1)] for k, x in fitted.population.items()}
     slopes = {name: np.array(x) for name, x in columns.items()}

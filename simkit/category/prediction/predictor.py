@@ -116,7 +116,8 @@ def _check_usable(stored: xr.DataTree) -> None:
 def _from_analysis(
     stored: xr.DataTree, data: Source, reading: CategoryReading
 ) -> tuple[xr.Dataset, np.ndarray]:
-    old, settings = stored["observed_data"].dataset, settings_of(stored)
+    old = stored["observed_data"].dataset
+    settings = settings_of(stored)
     trials = read(data, reading, settings["groups"], like=categories_of(old))
     _check_one(trials)
     check_same_task(old, trials, settings["groups"])

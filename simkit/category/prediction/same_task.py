@@ -32,7 +32,8 @@ def check_same_task(old: xr.Dataset, new: xr.Dataset, factors: Iterable[str]) ->
             f"a session has {new.sizes['trial']:,} trials, and the analysed ones had at most "
             f"{old.sizes['trial']:,}"
         )
-    counts, expected = counts_of(new), counts_of(old) / counts_of(old).sum()
+    counts = counts_of(new)
+    expected = counts_of(old) / counts_of(old).sum()
     shares = counts / max(counts.sum(), 1)
     tails = (
         special.bdtr(counts, counts.sum(), expected),

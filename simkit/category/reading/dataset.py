@@ -91,7 +91,8 @@ def check_count(categories: int) -> None:
 
 
 def check_dataset(trials: xr.Dataset) -> None:
-    dims, count = {unit_of(trials), "trial"}, len(categories_of(trials))
+    dims = {unit_of(trials), "trial"}
+    count = len(categories_of(trials))
     check_count(count)
     for name in ("target", "response"):
         if name not in trials or not dims <= set(trials[name].dims) <= {"replication", *dims}:

@@ -10,7 +10,8 @@ from simkit.report.text import count
 
 
 def what_was_read(trials: xr.Dataset) -> list[str]:
-    layout, episodes = layout_of(trials), episodes_of(trials)
+    layout = layout_of(trials)
+    episodes = episodes_of(trials)
     seen = np.isfinite(trials["correct"].values)
     items = np.unique(trials["items"].values[seen]).astype(int)
     lengths = count(items[0], "item") if len(items) == 1 else f"{items[0]} to {items[-1]} items"

@@ -173,7 +173,9 @@ def _coefficients(shape: Shape, items: int) -> np.ndarray:
     """(score, term), by least squares: closest where a score and an accuracy are likely."""
     hit, miss, table, _ = shape.tabulated(items)
     used = np.minimum(hit, miss) > LEAST / 2
-    hit, miss, table = hit[used], miss[used], table[used].T
+    hit = hit[used]
+    miss = miss[used]
+    table = table[used].T
     powers = np.vander(np.sqrt(hit) - np.sqrt(miss), DEGREE + 1, increasing=True)
     basis = np.column_stack([powers, np.log(hit), np.log(miss)])
     weight = (np.sqrt(np.exp(table) + RARE) * (hit * miss) ** 0.125)[..., None]

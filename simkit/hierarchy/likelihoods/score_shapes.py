@@ -54,7 +54,8 @@ class Shape:
 
     def tabulated(self, items: int) -> Table:
         if items not in self._tables:
-            table, share = self.log_probabilities(CENTRES, items), np.linspace(0, 1, items + 1)
+            table = self.log_probabilities(CENTRES, items)
+            share = np.linspace(0, 1, items + 1)
             each = np.exp(table)
             up_to = each.cumsum(1).clip(max=1) + np.arange(len(each))[:, None]
             self._tables[items] = Table(each @ share, each @ share[::-1], table, up_to.ravel())

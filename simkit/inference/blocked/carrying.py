@@ -13,7 +13,8 @@ def keeping_places(
     context: Context, old: Position, new: Position, block: Block
 ) -> tuple[Position, Array]:
     """`new` with the block's effects carried from `old`, and each episode's log Jacobian."""
-    pseudo, problem = context.tuning.pseudo[block], context.problem
+    pseudo = context.tuning.pseudo[block]
+    problem = context.problem
     before, after = (posterior_frame(block, pseudo, one, problem) for one in (old, new))
     new = with_effects(new, block, after.values(before.place([old.effects[e] for e in block])))
     has = applies(context.model, block[0], old, problem)

@@ -59,7 +59,8 @@ def logit_jacobian(proportion: Array) -> Array:
 
 def _with_sds(context: Context, position: Position, found: Residuals) -> tuple[Position, Array]:
     problem, noise, names = context.problem, context.noise, context.model.effects
-    count, squares = found.has.sum(-1), found.squares(consistencies(context.model, position))
+    count = found.has.sum(-1)
+    squares = found.squares(consistencies(context.model, position))
     prior_scale = jnp.stack([problem.priors[f"{name}_sd"][0] for name in names])
     prior_variance = prior_scale**2
 
@@ -115,7 +116,8 @@ def _with_traits(context: Context, position: Position) -> Position:
     model = context.model
     if not context.problem.people:
         return position
-    found, consistency = residuals(model, position, context.problem), consistencies(model, position)
+    found = residuals(model, position, context.problem)
+    consistency = consistencies(model, position)
     sd = jnp.stack([position.sd[name] for name in model.effects])
     inflation = found.inflation(consistency)
     centre = (jnp.sqrt(consistency) / sd)[:, None] * found.episodes * found.average / inflation

@@ -39,7 +39,8 @@ def _candidates(spread: Spread, vector: Array, direction: Array) -> tuple[Array,
     whitened = (spread.inverse_root * direction).sum(-1)
     length = jnp.sqrt((whitened**2).sum())
     start = computed_once((whitened * spread.place(vector)).sum() / (WIDTH * length))
-    rank, index = CANDIDATES / (1 + jnp.exp(-start)), jnp.arange(CANDIDATES)
+    rank = CANDIDATES / (1 + jnp.exp(-start))
+    index = jnp.arange(CANDIDATES)
     own = jnp.minimum(rank.astype(int), CANDIDATES - 1)
     quantile = (index - own + rank) / CANDIDATES
     z = computed_once(jnp.where(index == own, start, jnp.log(quantile / (1 - quantile))))

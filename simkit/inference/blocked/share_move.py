@@ -59,7 +59,8 @@ def _all_together(context: Context, position: Position, evidence: Array) -> Posi
         against = jnp.exp(-jnp.clip(class_logit(share, at, problem), -60, 60))
         return log(jnp.maximum((inside + against * outside) / (1 + against), TINY))
 
-    spread, current = context.tuning.spreads[(share,)], share_coordinates(share, position)
+    spread = context.tuning.spreads[(share,)]
+    current = share_coordinates(share, position)
     vectors, proposed = ensemble(spread, current, noise, CANDIDATES)
     logits = vectors[:, : len(position.share_logit)]
     weight = log_share_prior(share, logits, problem) - proposed

@@ -83,7 +83,8 @@ def scores(model: SampledModel, problem: Problem, draws: Position) -> Named:
     def at(position: Position) -> Named:
         def nudged(shift: Array) -> Array:
             values = [position.effects[name] + shift[i] for i, name in enumerate(names)]
-            moved, extra = with_effects(position, names, values), jnp.zeros(())
+            moved = with_effects(position, names, values)
+            extra = jnp.zeros(())
             if model.anchor:
                 moved, extra = follow(model, problem, position, moved, None)
                 extra += log_population([model.anchor.effect], moved, problem)

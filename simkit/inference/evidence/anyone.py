@@ -45,7 +45,8 @@ def log_ratios_of_nobody(
     nodes, weights = np.polynomial.legendre.leggauss(SHARES)
     # Cubed, the nodes crowd towards 0, where the integrand of a large sample has its mass.
     place = (nodes + 1) / 2
-    shares, weights = prior.ppf(place**3), 1.5 * place**2 * weights
+    shares = prior.ppf(place**3)
+    weights = 1.5 * place**2 * weights
     top = np.maximum(gain, 0)
     inside, outside = np.exp(gain - top), np.exp(-top)
     groups = np.asarray(problem.groups, float).T

@@ -107,7 +107,8 @@ def _outer(
     model: SampledModel, problem: Problem, found: Any, draw: Position, keep: Array, noise: Noise
 ) -> Array:
     assert problem.people
-    people, episodes = problem.people.filled.shape[1], len(draw.member)
+    people = problem.people.filled.shape[1]
+    episodes = len(draw.member)
     names, guess = _normal_traits(model), found["traits"]
     fresh = dict(zip(names, guess.values([noise.normal(people) for _ in names]), strict=True))
     fresh |= {name: noise.uniform(people) for name in draw.trait if name == model.share}
@@ -168,7 +169,8 @@ def _inner(
         of_session = jnp.where(problem.sessions.is_first, of_session, 0)
     by_class = []
     for member in _classes(model):
-        block, is_own = _own_effects(model, member), position.member == member
+        block = _own_effects(model, member)
+        is_own = position.member == member
         at, weight = drawn(shared, block, str(member), keep & is_own)
         weight += log_likelihood(model, at._replace(member=jnp.full_like(is_own, member)), problem)
         if model.share:

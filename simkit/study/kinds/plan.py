@@ -130,7 +130,8 @@ class Plan(Kind):
         for cell, one, row in zip(cells, each, rows, strict=True):
             if "pilot" in cell.truth and row["reached"] and not (plan.budget or plan.effect):
                 row |= pilot_figures(one)
-        summary, best = over_cells(cells, ([row] for row in rows)), solutions.best_of(plan, each)
+        summary = over_cells(cells, ([row] for row in rows))
+        best = solutions.best_of(plan, each)
         summary.insert(len(cells[0].axes), plan.best, np.array([one is best for one in each]))
         tables: dict[str, pd.DataFrame] = {
             "summary": summary,
@@ -142,7 +143,8 @@ class Plan(Kind):
         answer = plan_answer(plan, cells, each, summary)
         prose: list[str] = []
         if best:
-            index, job = each.index(best), best.question.job_at(best.size)
+            index = each.index(best)
+            job = best.question.job_at(best.size)
             cell = self._with_effect(cells[index], best.size) if plan.effect else cells[index]
             prose = preregistration(
                 cell,

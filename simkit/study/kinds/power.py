@@ -74,7 +74,8 @@ class Power(Kind):
         hurry = is_curve and not runner.verify
         rounds = together([screened(*pair, self.numbers, hurry=hurry) for pair in pairs])
         decided = runner.follow(rounds, on_first=partial(try_rules, prepared))
-        own, of_twins = decided[: len(jobs)], iter(decided[len(jobs) :])
+        own = decided[: len(jobs)]
+        of_twins = iter(decided[len(jobs) :])
         runs = [
             Run(
                 job,

@@ -77,9 +77,12 @@ class Sequential(Power):
         pairs = [(rule, job) for rule, job in zip(2 * rules, jobs + twins, strict=True) if job]
         rounds = together([self._looking(*pair, hurry=not runner.verify) for pair in pairs])
         every = runner.follow(rounds, on_first=partial(try_rules, prepared))
-        runs, distributions, of_twins = [], [], iter(every[len(jobs) :])
+        runs = []
+        distributions = []
+        of_twins = iter(every[len(jobs) :])
         for job, rule, each, twin in zip(jobs, rules, every, twins, strict=False):
-            final, null = at_stop(sizes, each), next(of_twins) if twin else None
+            final = at_stop(sizes, each)
+            null = next(of_twins) if twin else None
             if "estimate" in final and "true_effect" not in final:
                 # From the last look, which stopping cannot have biased.
                 last = each[-1].reindex(columns=["estimate"]).estimate.to_numpy()

@@ -30,7 +30,8 @@ def plan_answer(
     others = summary[summary.answered]
     if summary.reached.any():
         index = int(summary[plan.best].idxmax())
-        best, job = summary.iloc[index], each[index].question.job_at(each[index].size)
+        best = summary.iloc[index]
+        job = each[index].question.job_at(each[index].size)
         found = _most_power if plan.budget else _smallest_effect if plan.effect else _cheapest
         sentences += found(plan, best, job, where(cells[index]), summary)
         sentences += _beside(plan, best, job)

@@ -16,7 +16,8 @@ def pilot_figures(searching: Searching) -> dict[str, float]:
     A probit curve gives the chance of a yes from the true effect times the root of the size.
     """
     question, table = searching.question, searching.log.table
-    rule, job = question.rule, question.job_at(searching.size)
+    rule = question.rule
+    job = question.job_at(searching.size)
     if "estimate" not in table or np.isnan(rule.zero()):
         return {}
 

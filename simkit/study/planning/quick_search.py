@@ -44,7 +44,9 @@ class QuickSearch:
     """Its path is one that more replications only continue."""
 
     def __init__(self, question: Question, log: Log) -> None:
-        self.question, self._log, self._leads = question, log, Leads(question)
+        self.question = question
+        self._log = log
+        self._leads = Leads(question)
         self.surrogate: Surrogate | None = None
         self.is_answered = True
         self._centre = rung(math.sqrt(question.low * question.high), question.low, question.high)

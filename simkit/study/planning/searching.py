@@ -42,14 +42,16 @@ class Searching:
             if quick.is_answered and not self.is_outdone:
                 self.check = yield from quick.check()
             if not quick.is_answered or (self.check and not self.check.agrees):
-                self.search, self.fell_back = PlainSearch(self.question, self.log), True
+                self.search = PlainSearch(self.question, self.log)
+                self.fell_back = True
         if isinstance(self.search, PlainSearch):
             yield from self.search.rounds()
         self.is_finished = True
 
     def verification(self) -> Rounds[None]:
         """A plain run at the answer, which takes the search's place if they disagree."""
-        size, plain = self.size, PlainSearch(self.question, self.log, "verify")
+        size = self.size
+        plain = PlainSearch(self.question, self.log, "verify")
         yield from plain.round([(size, self.question.replications)])
         self.verified = plain
         if isinstance(self.search, QuickSearch):
@@ -76,7 +78,8 @@ def carry_on(
     so_far: Callable[[], str],
 ) -> None:
     """Until all are finished; or until the time is up, once each has some answer."""
-    console, last_line = Console(stderr=True), time.monotonic()
+    console = Console(stderr=True)
+    last_line = time.monotonic()
     rounds = together([one.rounds(is_outdone) for one in each])
     with Progress(console=console, disable=not runner.progress) as bar, runner.quietly():
         row = bar.add_task("Searching", total=len(each))

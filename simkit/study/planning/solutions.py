@@ -17,14 +17,16 @@ SURELY = (0.005, 0.995)
 
 def solution(plan: PlanSettings, searching: Searching) -> dict[str, Any]:
     search, question = searching.search, searching.question
-    job, answered = question.job_at(searching.size), search.is_answered
+    job = question.job_at(searching.size)
+    answered = search.is_answered
     if plan.budget:
         lower, power, upper = search.power(searching.size)
         found = {"power": power, "lower": lower, "upper": upper, "participants": searching.size}
         reached, surely_short = answered, False
     else:
         lower, middle, upper = (max(math.ceil(n), question.low) for n in search.sizes())
-        reached, surely_short = answered and middle <= question.high, lower > question.high
+        reached = answered and middle <= question.high
+        surely_short = lower > question.high
         found = {"participants": middle, "lower": lower, "upper": upper}
     if plan.effect:
         lower, upper = sorted(map(plan.effect_at, (lower, upper)))

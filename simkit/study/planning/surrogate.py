@@ -71,7 +71,8 @@ class Surrogate:
 
     def sizes_for(self, target: float) -> np.ndarray:
         """Draws of the size at which power reaches it. Past the knots, the curve is straight."""
-        curves, roots = np.maximum.accumulate(self._curves, 1), np.sqrt(self.knots)
+        curves = np.maximum.accumulate(self._curves, 1)
+        roots = np.sqrt(self.knots)
         above = (curves < ndtri(target)).sum(1).clip(1, len(roots) - 1)
         before, after = (curves[np.arange(DRAWS), i] for i in (above - 1, above))
         part = (ndtri(target) - before) / np.maximum(after - before, 1e-6)
@@ -96,7 +97,8 @@ class Surrogate:
 
     @cached_property
     def _posterior(self) -> tuple[np.ndarray, np.ndarray]:
-        columns, margin = self._columns(self.seen.size, self.seen.lead), self.seen.margin
+        columns = self._columns(self.seen.size, self.seen.lead)
+        margin = self.seen.margin
         prior = PRIOR_ROWS / PRIOR_SDS[:, None]
         near_size = bearing(self.seen.size, self.centre)
         weight, variance = near_size, 1.0

@@ -92,7 +92,8 @@ class PosteriorRule(CellRule):
         return self._reduced(job, every, world.model, world.scale)
 
     def true_effect(self, job: FitJob, numbers: np.ndarray, estimates: np.ndarray) -> np.ndarray:
-        true, world = scoring.true(job, list(numbers), self._begun_by), job.simulator.world
+        true = scoring.true(job, list(numbers), self._begun_by)
+        world = job.simulator.world
         if not self._needed(job) <= true.keys():
             return np.full(len(numbers), np.nan)
         return self._reduced(job, true, world.model, world.scale)

@@ -139,7 +139,8 @@ class BayesFactor(GradedRule):
 
     def _contrast_index(self, job: FitJob) -> int | None:
         """Among those of a record, where it may have the other sign."""
-        layout, weights = scoring.structure(job).layout, self.fitted_weights(job)
+        layout = scoring.structure(job).layout
+        weights = self.fitted_weights(job)
         every = (contrast.weights(layout) for contrast in contrasts_of(layout))
         same = (np.allclose(x, weights) or np.allclose(x, -weights) for x in every)
         return next((index for index, is_same in enumerate(same) if is_same), None)
