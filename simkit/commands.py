@@ -266,8 +266,9 @@ def init(kind: str, output: str | Path | None = None, paradigm: object = None) -
     """Write a commented study file, by default as `<kind>.toml`, and return its path."""
     templates: dict[str, bytes] = {}
     for one in paradigms.built_in() if paradigm is None else [paradigms.find(paradigm)]:
-        for file in sorted(one.templates.iterdir(), key=str) if one.templates else ():
-            templates.setdefault(file.name.removesuffix(".toml"), file.read_bytes())
+        if one.templates:
+            for file in sorted(one.templates.iterdir(), key=str):
+                templates.setdefault(file.name.removesuffix(".toml"), file.read_bytes())
     refuse_unknown("kind of study", [kind], templates)
     path = Path(output or f"{kind}.toml")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -14,14 +14,12 @@ def conditions(count):
 
 
 SMALL = {"participants": 30, "cycles": 12, "replications": 4}
+PAIRED = SMALL | {"participants": 24, "replications": 2, "truth": conditions(2)}
 SIZES = {  # the smaller design, what the larger one changes, and the settings of the fits
     "people": ({"replications": 4}, {"participants": 1000}, {}),
     "cycles": ({"replications": 4}, {"cycles": 300}, {}),
-    "episodes": (
-        SMALL | {"participants": 24, "replications": 2, "truth": conditions(2)},
-        {"truth": conditions(20)},
-        {"within": "condition"},
-    ),
+    "episodes, by more people": (PAIRED, {"participants": 240}, {"within": "condition"}),
+    "episodes, by more conditions": (PAIRED, {"truth": conditions(20)}, {"within": "condition"}),
     "replications": (SMALL, {"replications": 40}, {}),
 }
 

@@ -242,19 +242,20 @@ def _summary(records: xr.Dataset) -> pd.DataFrame:
         rows.append(("learning_trial_coverage", "fit", records.fit_learning_trial_coverage))
     converged = records.get("fit_agreement", records.agreement * np.nan).notnull()
     rows.append(("converged", "fit", converged.any(set(converged.dims) - {"replication"})))
-    for name in records.classifier.values if "fresh" in records else ():
-        own = records.sel(classifier=name)
-        measures = {
-            "fresh_balanced_accuracy": own.fresh,
-            "cross_validated_balanced_accuracy": own.balanced_accuracy,
-            "shuffled_balanced_accuracy": own.shuffled,
-            "interval_coverage": _covered(own),
-        }
-        rows += [
-            (measure, name, values.mean("trials", skipna=False))
-            for measure, values in measures.items()
-            if name != "fit" or measure == "fresh_balanced_accuracy"
-        ]
+    if "fresh" in records:
+        for name in records.classifier.values:
+            own = records.sel(classifier=name)
+            measures = {
+                "fresh_balanced_accuracy": own.fresh,
+                "cross_validated_balanced_accuracy": own.balanced_accuracy,
+                "shuffled_balanced_accuracy": own.shuffled,
+                "interval_coverage": _covered(own),
+            }
+            rows += [
+                (measure, name, values.mean("trials", skipna=False))
+                for measure, values in measures.items()
+                if name != "fit" or measure == "fresh_balanced_accuracy"
+            ]
     return pd.DataFrame(
         {"measure": measure, "method": method} | metrics.mean("value", x)
         for measure, method, x in rows

@@ -109,6 +109,5 @@ def _by_permutation(a: np.ndarray, b: np.ndarray) -> float:
 
 def holm(p: np.ndarray) -> np.ndarray:
     order = np.argsort(p)
-    return np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)[
-        np.argsort(order)
-    ]
+    stepped_down = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(stepped_down, 1)[np.argsort(order)]

@@ -33,9 +33,8 @@ SWEEP = (-0.1, -0.05, 0, 0.05, 0.1)  # around the label's threshold
 class Detection(NamedTuple):
     early: pd.DataFrame
     importance: pd.DataFrame
-    held_out: dict[
-        int, np.ndarray
-    ]  # CatBoost's scores of those it had not seen, by count of blocks
+    # CatBoost's scores of those it had not seen, by count of blocks.
+    held_out: dict[int, np.ndarray]
 
 
 def recalls(label: np.ndarray, called: np.ndarray) -> np.ndarray:
@@ -102,9 +101,9 @@ def interval(recall: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
     upper = np.where(
         sizes - right > 1e-9, stats.beta.ppf(0.975, right + 1, np.maximum(sizes - right, 1e-9)), 1
     )
-    return recall.mean() - np.hypot(*(recall - lower)) / 2, recall.mean() + np.hypot(
-        *(upper - recall)
-    ) / 2
+    below = np.hypot(*(recall - lower)) / 2
+    above = np.hypot(*(upper - recall)) / 2
+    return recall.mean() - below, recall.mean() + above
 
 
 def earliest(cuts: np.ndarray, accuracy: np.ndarray, criterion: float) -> np.ndarray:

@@ -13,7 +13,6 @@ from simkit.category.fitting import checks, report, wording
 from simkit.category.fitting.people import people_table
 from simkit.category.fitting.task import CategoryTask
 from simkit.category.model_settings import (
-    LOWEST_FLOOR,
     MAX_TRIALS,
     MIN_TRIALS,
     CompareSettings,
@@ -28,6 +27,7 @@ from simkit.hierarchy.analysis import Modelling
 from simkit.hierarchy.comparing import Comparing, Comparison
 from simkit.hierarchy.estimation import Fit
 from simkit.hierarchy.fitting import Fitting
+from simkit.hierarchy.floors import other_floors
 from simkit.hierarchy.simulator import PopulationSimulator
 from simkit.report.drawing import Drawing
 
@@ -118,11 +118,10 @@ class CategoryFitting(CategoryModelling[FitSettings, Fit], Fitting[FitSettings])
         return {"checks": checks.predictive(fit, fit.rng), "replayed": replayed}
 
     def variants(self, trials: xr.Dataset) -> dict[str, dict[str, Any]]:
-        floor = self.settings.min_removed
-        floors = {max(floor / 2, LOWEST_FLOOR), min(floor + 0.25, 1 - LOWEST_FLOOR)} - {floor}
+        floors = other_floors(self.settings.min_removed) if self.model.learns else []
         rivals = [x for x in self.task.models.values() if x.learns and x != self.model]
         found: dict[str, dict[str, Any]] = {
-            f"a floor of {x:.3g}": {"min_removed": x} for x in sorted(floors) if self.model.learns
+            f"a floor of {x:.3g}": {"min_removed": x} for x in floors
         }
         return found | {f"the {x.name} model": {"model": x} for x in rivals}
 

@@ -7,13 +7,12 @@ from pydantic import Field
 from simkit.base.errors import InputError
 from simkit.category.reading.options import MAX_CATEGORIES
 from simkit.category.settings import Judging
+from simkit.hierarchy.floors import USUAL_FLOOR, Floor
 from simkit.hierarchy.settings import BaseCompareSettings, BaseFitSettings, SamplingSettings
 
 COMPARED = ("no-learning", "gradual", "step", "plateau", "stages")
 MIN_TRIALS, MAX_TRIALS = 10, 5_000  # of the longest session
-LOWEST_FLOOR, USUAL_FLOOR = 0.05, 0.25
 
-Floor = Annotated[float, Field(ge=LOWEST_FLOOR, le=1 - LOWEST_FLOOR)]
 Categories = Annotated[int, Field(ge=2, le=MAX_CATEGORIES)]
 
 

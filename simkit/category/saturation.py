@@ -17,6 +17,7 @@ RESAMPLES = 400
 MAX_POINTS = 48  # of a curve whose shape is judged; longer ones are averaged down
 ONE_SIDED = 0.025
 FOR_SATURATION = 0.005  # stricter, as there are two ways to show it, and a table has many curves
+LATEST_BEND, LAST_THIRD = 5 / 6, 2 / 3  # of the way along a curve
 EVERYONE = "all"
 
 
@@ -109,12 +110,12 @@ def _status(scores: np.ndarray, means: np.ndarray) -> str:
         return "still rising"
     # A curve may level off at a sharp bend, late or early; or slow down without one.
     bends = _bends(means)
-    bends_flat = np.quantile(bends[1:], 1 - FOR_SATURATION) <= 5 / 6
+    bends_flat = np.quantile(bends[1:], 1 - FOR_SATURATION) <= LATEST_BEND
     slows = _gain(scores - _line(x, means[0]), np.log(x) - _line(x, np.log(x)), FOR_SATURATION) > 0
     ends_flat = np.ptp(_line(x[last_third], means[0, last_third])) <= TOLERANCE
     if bends_flat or (slows and ends_flat):
         return "saturated"
-    return "still rising" if bends[0] > 2 / 3 and not slows else "cannot tell"
+    return "still rising" if bends[0] > LAST_THIRD and not slows else "cannot tell"
 
 
 def _line(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ BLOCK, PAIR, PAIR_TARGETS = 10, 20, 5
 KINDS = (np.arange(32)[:, None] >> np.arange(4, -1, -1)) & 1
 # (configuration, kind): duration and direction together make the category.
 IS_TARGET = np.arange(4)[:, None] == np.arange(32) >> 3
+TARGET_KINDS, OTHER_KINDS = 8, 24  # in any configuration
 RISING = np.array([True, False, True, False])  # by configuration
 
 

@@ -9,9 +9,9 @@ from simkit.base.errors import InputError, unknown
 from simkit.base.limits import MAX_TRIALS
 from simkit.base.seeds import stream
 from simkit.base.settings import Proportion, Settings
-from simkit.category.model_settings import USUAL_FLOOR, Floor
 from simkit.category.models import MODELS
 from simkit.category.task import FEATURES
+from simkit.hierarchy.floors import USUAL_FLOOR, Floor
 from simkit.hierarchy.truth import BaseTruth
 
 Positive = Annotated[float, Field(gt=0)]
@@ -99,7 +99,8 @@ class Truth(LearnerSettings, BaseTruth):
             raise unknown("setting", name, known)
 
     def refuse_learners(self) -> None:
-        for name in sorted(self.given().keys() & {"learners", *LearnerSettings.model_fields}):
+        if foreign := self.given().keys() & {"learners", *LearnerSettings.model_fields}:
+            name = min(foreign)
             hint = " Its share is improver_share." if name == "learner_share" else ""
             raise InputError(
                 f"The truth {name} belongs to simulated learners, but a study of fits, like any "

@@ -69,8 +69,9 @@ def contrasts_of(layout: Layout) -> list[Contrast]:
         for factors in itertools.combinations(pairs, size)
         for chosen in itertools.product(*factors)
     ]
-    for pair in itertools.chain(*pairs) if len(pairs) > 1 else ():
-        cells = (cell for cell in layout.cells if cell[pair.factor] == pair.level)
-        places = (tuple(x for x in cell.items() if x[0] != pair.factor) for cell in cells)
-        found += [Contrast((pair,), at) for at in places]
+    if len(pairs) > 1:
+        for pair in itertools.chain(*pairs):
+            cells = (cell for cell in layout.cells if cell[pair.factor] == pair.level)
+            places = (tuple(x for x in cell.items() if x[0] != pair.factor) for cell in cells)
+            found += [Contrast((pair,), at) for at in places]
     return found

@@ -71,9 +71,8 @@ def read_sessions(table: Table, roles: Roles, person: np.ndarray) -> Sessions:
                 "A covariate must not vary within a person. Give each person one score; or, if it "
                 f"is a condition, use --within '{name}'."
             )
-            values[name] = table.per_person(name, table.numbers(name), person, remedy)[
-                person[first]
-            ]
+            each = table.per_person(name, table.numbers(name), person, remedy)
+            values[name] = each[person[first]]
         elif role == ORDER:
             remedy = "The order is a session's place in a person's sequence, so it needs --within."
             places = table.whole_numbers(name, 0, MAX_GROUPS)

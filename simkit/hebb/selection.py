@@ -44,9 +44,8 @@ class HebbSelecting[AnySelection: Selection, Result](Selecting[AnySelection, Res
         return f"In this sham analysis, {answer[0].lower()}{answer[1:]}"
 
     def planned_for(self, simulator: Simulator) -> Self:
-        if self.settings.sham and simulator.example.sizes["list"] < 2 + simulator.layout.count(
-            LIST
-        ):
+        fewest_lists = 2 + simulator.layout.count(LIST)
+        if self.settings.sham and simulator.example.sizes["list"] < fewest_lists:
             raise InputError("analysis.sham needs two fillers: one to stand in, and one to stay.")
         return super().planned_for(simulator)
 

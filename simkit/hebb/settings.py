@@ -6,6 +6,7 @@ from pydantic import Field
 
 from simkit.base.errors import InputError
 from simkit.base.settings import Proportion, Settings
+from simkit.hierarchy.floors import USUAL_FLOOR, Floor
 from simkit.hierarchy.settings import (
     BaseCompareSettings,
     BaseFitSettings,
@@ -15,13 +16,12 @@ from simkit.hierarchy.settings import (
 
 COMPARED = ("no-learning", "gradual", "step", "plateau", "mixture")
 PRESETS = {"paper": {"model": "mixture", "likelihood": "binomial"}}
-LOWEST_FLOOR = 0.05
 
 Chance = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Bounds(Settings):
-    min_removed: Annotated[float, Field(ge=LOWEST_FLOOR, le=1 - LOWEST_FLOOR)] = 0.25
+    min_removed: Floor = USUAL_FLOOR
     """The least share of their errors that a learner gets rid of, in plateau and step."""
     min_rate: Annotated[float, Field(ge=0)] = 3.0
     """The slowest learning in mixture and onset, in logits over the whole experiment."""

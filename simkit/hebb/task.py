@@ -118,9 +118,8 @@ class HebbTask(Task):
                 seen.repeated if repeated else seen.fillers, curve, shared_logit, seen.scale.chance
             )
 
-        return Term(partial(side, repeated=False), model.repeated_only), Term(
-            partial(side, repeated=True)
-        )
+        fillers = Term(partial(side, repeated=False), ignores=model.repeated_only)
+        return fillers, Term(partial(side, repeated=True))
 
     def anchor(self, model: Model, summed: Summed) -> Anchor | None:
         is_hinted = any("baseline" in block for block in (*model.blocks, model.repeated_only))

@@ -6,7 +6,8 @@ import xarray as xr
 
 from simkit.hebb.bounds import chance_of
 from simkit.hebb.models import GRADUAL, MIXTURE, ONSET, PLATEAU, STEP
-from simkit.hebb.settings import LOWEST_FLOOR, FitSettings
+from simkit.hebb.settings import FitSettings
+from simkit.hierarchy.floors import other_floors
 from simkit.hierarchy.likelihoods import BETA_BINOMIAL, EMPIRICAL
 from simkit.hierarchy.problem import lists_of
 
@@ -27,7 +28,7 @@ def variants_of(settings: FitSettings, trials: xr.Dataset) -> Variants:
 def _floors(settings: FitSettings, chance: float) -> Variants:
     if settings.model in (PLATEAU, STEP):
         name, floor = "min_removed", settings.min_removed
-        floors = [max(floor / 2, LOWEST_FLOOR), min(floor + 0.25, 1 - LOWEST_FLOOR)]
+        floors = other_floors(floor)
     elif settings.model in (MIXTURE, ONSET):
         name, floor = "min_asymptote", settings.min_asymptote
         floors = [max(floor - 0.25, (floor + chance) / 2)]

@@ -123,10 +123,9 @@ class Modelling[Sampling: SamplingSettings, Result](
 
     def excluded(self, trials: xr.Dataset) -> np.ndarray:
         out = super().excluded(trials)
-        for scores in (
-            episodes_of(trials).scores.values() if self.settings.exclude_incomplete else ()
-        ):
-            out = out | np.isnan(scores)
+        if self.settings.exclude_incomplete:
+            for scores in episodes_of(trials).scores.values():
+                out = out | np.isnan(scores)
         return out
 
     def parameters(self, likelihood: Likelihood, layout: Layout | None = None) -> Parameters:
@@ -163,12 +162,13 @@ class Modelling[Sampling: SamplingSettings, Result](
         layout = layout_of(trials)
         priors = {name: x.prior.numbers for name, x in self.parameters(likelihood, layout).items()}
         refuse_unknown("prior", filter(is_structural, self.settings.priors), priors)
-        for model in self.fitted if layout.count(LIST) > 1 else ():
-            if len(model.of_session) == len(model.all_effects):
-                raise InputError(
-                    f"All effects of the {model.name} model belong to a session, so it cannot "
-                    "tell its lists apart."
-                )
+        if layout.count(LIST) > 1:
+            for model in self.fitted:
+                if len(model.of_session) == len(model.all_effects):
+                    raise InputError(
+                        f"All effects of the {model.name} model belong to a session, so it cannot "
+                        "tell its lists apart."
+                    )
         is_as_given = likelihood == self.settings.likelihood
         name = name_of(
             self.given.likelihood if is_as_given else likelihood, likelihood, LIKELIHOODS

@@ -30,6 +30,7 @@ from simkit.inference.priors import Beta, Normal, Prior
 CONSISTENCY_PRIOR = Beta(2, 2)
 USUAL_CONSISTENCY = 0.5
 SLOPE_PRIOR = 0.5  # a slope's scale, as a part of that of the effect's SD
+SHARE_SCALE = 2  # which stands in for that, as the share has no SD
 LIABILITY_SD = math.pi / math.sqrt(3)  # of the logistic distribution, which the share's logit cuts
 
 
@@ -112,7 +113,7 @@ class Structure:
         scales = {effect.name: effect.sd_prior for effect in self.model.all_effects}
         found = self.model.parameters(likelihood)
         for term in self.slopes:
-            prior = Normal(0, SLOPE_PRIOR * scales.get(term.subject, 2))
+            prior = Normal(0, SLOPE_PRIOR * scales.get(term.subject, SHARE_SCALE))
             effect = term.subject if term.subject in scales else None
             found[term.parameter] = Parameter(term.parameter, prior, 0, None, term.by_group, effect)
         for subject in self.consistent:

@@ -8,6 +8,7 @@ from functools import update_wrapper
 from typing import Any
 
 import matplotlib
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -24,6 +25,7 @@ SHADES = "cividis"  # from dark to light, so that it reads the same in grey
 MARKERS = "osD^vPX"
 DASHES = ("-", "--", ":", "-.")
 MM_PER_INCH = 25.4
+MAX_NUMBERED_CELLS = 400  # of a heatmap
 SMALL = 7  # points: the least that journals accept
 
 STYLE: dict[Any, Any] = {
@@ -118,9 +120,9 @@ def heatmap(ax: Axes, table: pd.DataFrame, label: str) -> pd.DataFrame:
     ax.set_xticks(range(table.shape[1]), map(str, table.columns), **slant)
     ax.set_yticks(range(table.shape[0]), map(str, table.index))
     ax.figure.colorbar(image, ax=ax, label=label)
-    for row, values in enumerate(table.to_numpy(float) if table.size <= 400 else []):
-        for column, value in enumerate(values):
-            if value == value:
+    if table.size <= MAX_NUMBERED_CELLS:
+        for (row, column), value in np.ndenumerate(table.to_numpy(float)):
+            if not np.isnan(value):
                 shade = "white" if value < 0.5 else "black"
                 text = "<0.01" if 0 < value < 0.005 else f"{value:z.2f}"
                 ax.text(column, row, text, ha="center", va="center", color=shade, size=SMALL)

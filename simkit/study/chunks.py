@@ -35,9 +35,10 @@ class Chunks:
         return whole.sel(replication=numbers).drop_attrs()
 
     def clear(self) -> None:
-        for file in self._folder.glob("*/*.nc") if self._folder else ():
-            if re.fullmatch(r"\d+-\d+-[0-9a-f]{12}", file.stem):
-                file.unlink()
+        if self._folder:
+            for file in self._folder.glob("*/*.nc"):
+                if re.fullmatch(r"\d+-\d+-[0-9a-f]{12}", file.stem):
+                    file.unlink()
 
     def _of(self, key: str) -> list[xr.Dataset]:
         if key not in self._chunks:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from simkit.base.errors import InputError
-from simkit.base.limits import MAX_BYTES
+from simkit.base.limits import MAX_BYTES, MAX_ROWS
 from simkit.tables.options import Reading
 from simkit.tables.rows import key
 from simkit.tables.stored_frames import read_json, read_r, read_spss
@@ -61,6 +61,19 @@ def read_rows(
         more = f" and {len(skipped) - 10:,} more" if len(skipped) > 10 else ""
         notes.append(f"Skipped in {source}, as no data files: {listed}{more}.")
     return pd.concat(frames), notes
+
+
+def rows_of_frame(source: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """As if it were one file without a name."""
+    if len(source) > MAX_ROWS:
+        raise InputError(f"The table has {len(source):,} rows; the limit is {MAX_ROWS:,}.")
+    indexed = [name for name in source.index.names if name and name not in source.columns]
+    frame = source.reset_index(indexed) if indexed else source
+    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).dropna(how="all")
+    frame = frame.rename(columns=str)
+    if reading.one_person and "participant" not in map(key, frame.columns):
+        frame["participant"] = "1"
+    return pd.concat({"": frame})
 
 
 def first_header(source: str | Path, names: Collection[str], reading: Reading) -> list[str]:

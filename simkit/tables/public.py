@@ -38,8 +38,9 @@ def fetch(name: str, source: PublicData) -> pd.DataFrame:
     if missing:
         download({f"{HOST}/{source.commit}/{path}": file for path, file in missing}, name)
     if hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest() != source.sha256:
-        for file in [] if local else files:
-            file.unlink()  # so that the next call downloads them again
+        if not local:
+            for file in files:
+                file.unlink()  # so that the next call downloads them again
         raise InputError(
             f"The files in {folder} are not the published ones: their checksum differs."
         )

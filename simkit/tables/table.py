@@ -13,7 +13,7 @@ import pandas as pd
 import xarray as xr
 
 from simkit.base.errors import InputError, refuse_unknown
-from simkit.base.limits import MAX_PARTICIPANTS, MAX_ROWS
+from simkit.base.limits import MAX_PARTICIPANTS
 from simkit.base.names import key
 from simkit.tables import lacking, where, wide
 from simkit.tables.cells import (
@@ -28,7 +28,7 @@ from simkit.tables.cells import (
     spelling_aside,
     with_lists_written_out,
 )
-from simkit.tables.files import PARTICIPANT, read_rows
+from simkit.tables.files import PARTICIPANT, read_rows, rows_of_frame
 from simkit.tables.options import Reading
 from simkit.tables.workbooks import UNCALCULATED
 
@@ -48,14 +48,7 @@ class Table:
         self._names, self._claimed = set(names), set(map(key, reading.columns.values()))
         refuse_unknown("name in --column", reading.columns, names)
         if isinstance(source, pd.DataFrame):
-            if len(source) > MAX_ROWS:
-                raise InputError(f"The table has {len(source):,} rows; the limit is {MAX_ROWS:,}.")
-            indexed = [name for name in source.index.names if name and name not in source.columns]
-            frame = source.reset_index(indexed) if indexed else source
-            frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).dropna(how="all")
-            self.frame = pd.concat({"": frame.rename(columns=str)})
-            if reading.one_person and "participant" not in map(key, self.frame.columns):
-                self.frame["participant"] = "1"
+            self.frame = rows_of_frame(source, reading)
         elif isinstance(source, str | Path):
             self.frame, self.notes = read_rows(source, names, reading)
         else:
@@ -322,9 +315,8 @@ class Table:
             if text == UNCALCULATED:
                 remedy = "Open the workbook in a spreadsheet program, and save it again."
                 self._fail(codes == code, name, "has no value", remedy)
-            if text.casefold() in SPREADSHEET_ERRORS and text.casefold() not in self._given.get(
-                column, {}
-            ):
+            is_given = text.casefold() in self._given.get(column, {})
+            if text.casefold() in SPREADSHEET_ERRORS and not is_given:
                 self._fail(codes == code, name, "is a spreadsheet's error", "Correct its formula.")
             try:
                 parsed[code] = parse(recoded.get(text.casefold(), text))

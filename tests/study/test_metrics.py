@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from simkit.study import metrics
-from simkit.study.kinds import calibration
+from simkit.study.ranks import band, uniformity_p
 
 
 def test_monte_carlo_errors_match_the_spread_over_repeated_studies():
@@ -35,9 +35,9 @@ def test_correlations_skip_missing_pairs():
 def test_uniform_ranks_are_rejected_at_the_stated_rate_and_skewed_ones_always():
     rng = np.random.default_rng(1)
     ranks = rng.integers(0, 100, (2000, 200))
-    rejected = np.array([calibration.uniformity_p(one) < 0.05 for one in ranks])
+    rejected = np.array([uniformity_p(one) < 0.05 for one in ranks])
     assert stats.binomtest(int(rejected.sum()), len(ranks), 0.05).pvalue > 1e-3
-    assert calibration.uniformity_p((100 * rng.beta(1, 1.8, 200)).astype(int)) < 1e-3
-    lower, upper = calibration.band(200, 0.05)
+    assert uniformity_p((100 * rng.beta(1, 1.8, 200)).astype(int)) < 1e-3
+    lower, upper = band(200, 0.05)
     below = (ranks[..., None] < np.arange(1, 100)).mean(1)
     assert (((below < lower) | (below > upper)).any(1) == rejected).mean() > 0.99

@@ -21,7 +21,7 @@ from simkit.category.agents.common import (
     uniform,
     varied,
 )
-from simkit.category.task import DIRECTION, FEATURES, IS_TARGET, KINDS
+from simkit.category.task import DIRECTION, FEATURES, IS_TARGET, KINDS, OTHER_KINDS, TARGET_KINDS
 from simkit.category.truth import LearnerSettings
 
 PACE = 0.3  # of pace_sd, on the logits of dropping a rule and of trying a conjunction
@@ -42,8 +42,8 @@ SAYS_TARGET = np.array(
         for pattern, is_target in RULES
     ]
 )
-HIT = (SAYS_TARGET[None] & IS_TARGET[:, None]).sum(-1) / 8  # (configuration, rule)
-REJECTION = (~SAYS_TARGET[None] & ~IS_TARGET[:, None]).sum(-1) / 24
+HIT = (SAYS_TARGET[None] & IS_TARGET[:, None]).sum(-1) / TARGET_KINDS  # (configuration, rule)
+REJECTION = (~SAYS_TARGET[None] & ~IS_TARGET[:, None]).sum(-1) / OTHER_KINDS
 JOINS = np.array([len(pattern) == 2 for pattern, _ in RULES])
 NAMES_TARGETS = np.array([is_target for _, is_target in RULES])
 NAMED = np.array(

@@ -8,7 +8,7 @@ import numpy as np
 from jax import Array
 
 from simkit.category.agents.common import Person, Policy, Session
-from simkit.category.task import DIRECTION, IS_TARGET, KINDS
+from simkit.category.task import DIRECTION, IS_TARGET, KINDS, OTHER_KINDS, TARGET_KINDS
 from simkit.category.truth import LearnerSettings
 
 STAGE_LIMITS = (0.65, 0.85)  # of true balanced accuracy; the second also gives the label
@@ -38,8 +38,8 @@ def play(traits: dict[str, Array], session: Session) -> Policy:
         says_target = jax.nn.sigmoid((heard * weights).sum(0))
         error = answered * (jnp.asarray(IS_TARGET)[session.configuration, kind] - says_target)
         rates = (
-            jnp.where(targets, every, 0).sum(0) / 8,
-            jnp.where(targets, 0, 1 - every).sum(0) / 24,
+            jnp.where(targets, every, 0).sum(0) / TARGET_KINDS,
+            jnp.where(targets, 0, 1 - every).sum(0) / OTHER_KINDS,
         )
         return weights + traits["step"] * error * heard, (says_target, *rates)
 

@@ -5,7 +5,7 @@ import numpy as np
 from jax import Array
 
 from simkit.category.agents.common import GUESSING, LEARNED, Person, Policy, Session, varied
-from simkit.category.task import IS_TARGET, KINDS, RISING
+from simkit.category.task import IS_TARGET, KINDS, RISING, TARGET_KINDS
 from simkit.category.truth import LearnerSettings
 
 OWN_SD = 0.5  # of each stage's log length, beyond the person's pace
@@ -45,7 +45,7 @@ def play(traits: dict[str, Array], session: Session) -> Policy:
     target = jnp.asarray(IS_TARGET)[session.configuration, session.kind]
     shares_feature = (
         kinds[session.kind, traits["feature"]]
-        == kinds[8 * session.configuration, traits["feature"]]
+        == kinds[TARGET_KINDS * session.configuration, traits["feature"]]
     )
     says_target = jnp.where(
         stage == GUESSING, 0.5, jnp.where(stage == LEARNED, target, shares_feature)

@@ -8,12 +8,12 @@ import xarray as xr
 
 from simkit import __version__
 from simkit.category.reading.dataset import categories_of
+from simkit.category.wording import UNSURE
 from simkit.experiment.episodes import unit_of
 from simkit.hierarchy.wording import SHARE, learning
 from simkit.report.text import count, listed, percent
 from simkit.results.display import settings_of, table
 
-UNSURE = (0.2, 0.8)  # of p_learner
 HEAD_START = 0.1  # of the way from chance to perfect
 OF_UNITS = (
     "Posterior means with 95% credible intervals. All but the share describe the median person. "

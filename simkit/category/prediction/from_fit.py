@@ -25,6 +25,7 @@ CANDIDATES = 20_000  # simulated people
 FOR_REPLAY = 4_000
 CUTS = 6  # at which the sample is replayed
 VALUES_AT_ONCE = 4_000_000
+PAIRS_AT_ONCE = 20_000_000  # of a person and a candidate
 
 
 class Fitted(NamedTuple):
@@ -114,7 +115,7 @@ def _weighed(
     assert isinstance(model, Model)
     final = model.known(people.effects, people.member, np.array([float(scale.trials)]), scale)
     learns = scale.balanced(final[:, 0]) >= fitted.threshold
-    step = max(VALUES_AT_ONCE * 5 // len(learns), 1)
+    step = max(PAIRS_AT_ONCE // len(learns), 1)
     found = np.zeros((len(target), len(cuts)))
     for some in (slice(start, start + step) for start in range(0, len(target), step)):
         total = np.zeros((len(target[some]), len(learns)), np.float32)

@@ -138,8 +138,8 @@ def _from_fit(
     fitted = from_fit.of_stored(stored, settings)
     episodes = from_fit.episodes_in(fitted.structure.layout, trials, layout_of(trials))
     for name, scores in episodes.scores.items():
-        for who in trials["participant"].values[np.isnan(scores)][:1]:
-            raise InputError(f"The fit needs the covariate {name!r}, which {who!r} lacks.")
+        if len(lacking := trials["participant"].values[np.isnan(scores)]):
+            raise InputError(f"The fit needs the covariate {name!r}, which {lacking[0]!r} lacks.")
     return trials, from_fit.predicted(fitted, trials, episodes, [trials.sizes["trial"]])[:, 0]
 
 

@@ -40,12 +40,13 @@ def check_same_task(old: xr.Dataset, new: xr.Dataset, factors: Iterable[str]) ->
         special.bdtrc(counts - 1, counts.sum(), expected),
     )
     differs = (np.abs(shares - expected) > OTHER_SHARE) & (np.minimum(*tails) < BEYOND_CHANCE)
-    for code in np.flatnonzero(differs)[-1:]:
+    if differs.any():
+        code = np.flatnonzero(differs)[-1]
         refuse(
             f"{names[code]!r} is the right answer on {shares[code]:.0%} of them, and on "
             f"{expected[code]:.0%} of the analysed ones"
         )
     for name in factors:
         known = sorted(set(map(str, old[name].values)))
-        for level in sorted(set(map(str, new[name].values)) - set(known))[:1]:
-            refuse(f"their {name} is {level!r}, and the analysed ones had {listed(known)}")
+        if strangers := set(map(str, new[name].values)) - set(known):
+            refuse(f"their {name} is {min(strangers)!r}, and the analysed ones had {listed(known)}")

@@ -117,9 +117,8 @@ def right_of_several(
         return category == answer if len(set(answer) & known) > 2 else None
     # Someone has reduced the task to two answers, and kept the real ones in another column.
     for column in table.frame.columns:
-        if key(column) != key(table.column(name)) and table.frame[column].nunique() <= 2 * len(
-            known
-        ):
+        has_few_values = table.frame[column].nunique() <= 2 * len(known)
+        if key(column) != key(table.column(name)) and has_few_values:
             answer = table.text(column)
             says_target = among(answer, set(category[target == 1]))
             if len(set(answer) & known) > 2 and (says_target == (response == 1)).all():

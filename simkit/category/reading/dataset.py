@@ -109,7 +109,8 @@ def check_dataset(trials: xr.Dataset) -> None:
 
 
 def check_every_kind(trials: xr.Dataset) -> None:
-    for code in np.flatnonzero(counts_of(trials) == 0):
+    if len(absent := np.flatnonzero(counts_of(trials) == 0)):
+        code = absent[0]
         kind = ("non-targets", "targets")[code] if "choices" not in trials.attrs else "trials"
         raise InputError(
             f"There are no {kind}: 'target' is {code} in no row. Check its coding, and any "

@@ -88,8 +88,9 @@ def read_episodes(
     else:
         tables = split_by(_table_of(source, reading), by)
         parts = {k: _with_predictors(x, reading, roles, like) for k, x in tables.items()}
-    for trials in () if like else parts.values():
-        check_every_kind(trials)
+    if not like:
+        for trials in parts.values():
+            check_every_kind(trials)
     return {level: scored(trials) for level, trials in parts.items()}
 
 

@@ -70,9 +70,8 @@ def check_dataset(trials: xr.Dataset) -> None:
             raise InputError(f"The Dataset needs a variable {name!r} over {', '.join(dims)}.")
     if "episode" in dims and ("participant" not in trials or trials.participant.dims != dims[:1]):
         raise InputError("The Dataset needs a variable 'participant' over episode.")
-    if "repeated" not in trials.coords or list(np.flatnonzero(trials.repeated)) != [
-        trials.sizes["list"] - 1
-    ]:
+    last = trials.sizes["list"] - 1
+    if "repeated" not in trials.coords or list(np.flatnonzero(trials.repeated)) != [last]:
         raise InputError("The coordinate 'repeated' must be true for the last list alone.")
     if not (np.diff(trials.cycle) > 0).all():
         raise InputError("The coordinate 'cycle' must increase.")

@@ -37,8 +37,9 @@ def what_was_read(trials: xr.Dataset) -> list[str]:
 def _missing(seen: np.ndarray, episodes: Episodes, layout: Layout) -> str:
     """A cycle or a filler that nobody had in some condition is no part of that condition."""
     planned = np.ones_like(seen)
-    for cell in np.unique(episodes.cell) if layout.has_episodes else ():
-        planned[episodes.cell == cell] = seen[episodes.cell == cell].any(0)
+    if layout.has_episodes:
+        for cell in np.unique(episodes.cell):
+            planned[episodes.cell == cell] = seen[episodes.cell == cell].any(0)
     lost = planned & ~seen
     last = planned.any(-1).cumsum(1).argmax(1)
     left = ~seen[np.arange(len(seen)), last].any(-1)

@@ -15,6 +15,7 @@ from simkit.tables.table import Table
 from simkit.tables.wide import series_of
 
 REPEATED_FROM = 3  # times that a person sees a list; twice may be chance
+SAME_TRIAL = 0.4  # of the rows follow one of their own trial, where lists have two items or more
 SEQUENCE = "list as shown"
 
 
@@ -131,7 +132,7 @@ def _has_one_item_a_row(table: Table, column: str) -> bool:
         return False
     if table.find("trial"):
         rows = pd.DataFrame({name: table.text(name) for name in ("participant", "trial")})
-        return bool((rows == rows.shift()).all(axis=1).mean() > 0.4)
+        return bool((rows == rows.shift()).all(axis=1).mean() > SAME_TRIAL)
     return bool(pd.Series(table.text(column)).str.len().max() == 1)
 
 

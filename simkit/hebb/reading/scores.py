@@ -12,6 +12,7 @@ from simkit.tables.numbering import read_numbers
 from simkit.tables.table import Table
 
 RARE = 0.05
+MISTYPED = 0.02  # of proportions may be over 1, and are then refused as such
 SPLIT = (
     "compare its levels with --within '{column}', select one with --where '{column}={value}', or "
     "fit each with --by '{column}'"
@@ -172,7 +173,7 @@ def _is_proportion(table: Table, score: np.ndarray, items: np.ndarray) -> bool:
         "To analyse it as one item a trial, add --score list. If each row is one item, add "
         "--score item; if 1 is one item of the list, --score count.",
     )
-    return declared is None and bool((score % 1 > 0).any() and (score > 1).mean() < 0.02)
+    return declared is None and bool((score % 1 > 0).any() and (score > 1).mean() < MISTYPED)
 
 
 def _one_row_an_item(table: Table) -> bool:

@@ -1,7 +1,6 @@
 """Simulation-based calibration: if truths come from the prior, their ranks must be uniform."""
 
 import dataclasses
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -39,6 +38,7 @@ from simkit.study.grid import Cell
 from simkit.study.job import AnyJob, Scorer
 from simkit.study.kinds.base import ScoredKind
 from simkit.study.paradigm import Paradigm
+from simkit.study.ranks import PLACES, RANKS, band, uniformity_p
 from simkit.study.scoring import FitJob
 
 if TYPE_CHECKING:
@@ -46,9 +46,6 @@ if TYPE_CHECKING:
 
 FAMILY_WISE = 0.01
 MIN_REPLICATIONS = 50
-SIMULATIONS = 100_000
-RANKS = 100  # a true value falls into one of so many places among 99 thinned draws
-PLACES = np.arange(1, RANKS) / RANKS
 
 
 class Calibration(ScoredKind):
@@ -203,35 +200,6 @@ def rank_draws(count: int) -> np.ndarray:
     """Which of the kept draws a true value is ranked among. They take the chains in turn."""
     steps = np.linspace(0, count // chains.CHAINS - 1, RANKS - 1).round().astype(int)
     return steps * chains.CHAINS + np.arange(RANKS - 1) % chains.CHAINS
-
-
-def uniformity_p(ranks: np.ndarray) -> float:
-    """How often uniform ranks stray as far, at any one place, as these do."""
-    below = np.bincount(ranks, minlength=RANKS).cumsum()[:-1]
-    extreme = _tails(len(ranks))[below, np.arange(RANKS - 1)].min()
-    return float(
-        (np.searchsorted(_null_extremes(len(ranks)), extreme, "right") + 1) / (SIMULATIONS + 1)
-    )
-
-
-def band(count: int, level: float) -> np.ndarray:
-    """The limits that the ECDF of uniform ranks leaves with probability `level`."""
-    pointwise = np.quantile(_null_extremes(count), level)
-    return np.array(stats.binom.interval(1 - 2 * pointwise, count, PLACES)) / count
-
-
-@cache
-def _tails(count: int) -> np.ndarray:
-    below = np.arange(count + 1)[:, None]
-    return np.minimum(
-        stats.binom.cdf(below, count, PLACES), stats.binom.sf(below - 1, count, PLACES)
-    )
-
-
-@cache
-def _null_extremes(count: int) -> np.ndarray:
-    drawn = np.random.default_rng(0).multinomial(count, np.full(RANKS, 1 / RANKS), SIMULATIONS)
-    return np.sort(_tails(count)[drawn.cumsum(1)[:, :-1], np.arange(RANKS - 1)].min(1))
 
 
 def _ranked(job: FitJob, records: xr.Dataset) -> pd.DataFrame:

@@ -149,7 +149,7 @@ def _in_words(cell: Cell, run: Run, row: Any, looks: Looks) -> list[str]:
     if np.isfinite(row.fixed_participants):
         about = "roughly" if row.fixed_participants > looks.last else "about"
         text += f"; a fixed design of the same power needs {about} {row.fixed_participants:.0f}"
-    against = [f"{row.against:.0%} stop with evidence against"] * run.rule.can_deny
+    against = [f"{row.against:.0%} stop with evidence against"] if run.rule.can_deny else []
     shares = listed([*against, f"{row.undecided:.0%} reach the last look undecided"])
     sentences = [f"{text}.", f"Of all runs, {shares}."]
     if "false_positive_rate" in row and np.isfinite(run.rule.zero()):

@@ -37,9 +37,8 @@ class PlanSettings(Settings):
     """Instead, a function of (people, design)."""
 
     def model_post_init(self, context: Any) -> None:
-        if bool(self.effect) != bool(self.between) or bool(self.effect) != isinstance(
-            self.participants, int
-        ):
+        has_one_size = isinstance(self.participants, int)
+        if not bool(self.effect) == bool(self.between) == has_one_size:
             raise InputError(
                 "Give plan.participants as a range, [low, high]. Or, to find the smallest effect, "
                 "give one number, with plan.effect and plan.between."

@@ -13,6 +13,7 @@ from simkit.study.planning.searching import Searching
 from simkit.study.planning.settings import PlanSettings
 
 SURELY = (0.005, 0.995)
+ERRORS_WIDE = 2 * 1.96  # is a 95% interval
 
 
 def solution(plan: PlanSettings, searching: Searching) -> dict[str, Any]:
@@ -132,7 +133,7 @@ def curve(plan: PlanSettings, searching: Searching) -> pd.DataFrame:
         lower, power, upper = search.power(size)
         own = table[table["size"] == size]
         rows.append(
-            {"size": size, "power": power, "power_mcse": (upper - lower) / 3.92}
+            {"size": size, "power": power, "power_mcse": (upper - lower) / ERRORS_WIDE}
             | {"failed": int((~has_result(own)).sum()), "lower": lower, "upper": upper}
             | {"replications": len(own)}
         )

@@ -16,9 +16,8 @@ LADDER = 1.04  # sizes are rounded to its powers, so that a changed target can r
 REACH = 0.7  # results this far from the answer, in log N, count for less: the curve is only local
 SURE = 0.995
 SLOPES = np.geomspace(0.3, 60, 48)
-SLOPE_PRIOR = (
-    -0.5 * (np.log(SLOPES / 3) / 0.9) ** 2
-)  # a two-sided test at 5% with power 0.8 has 2.8
+# In logs. A two-sided test at 5% with power 0.8 has a slope of 2.8.
+SLOPE_PRIOR = -0.5 * (np.log(SLOPES / 3) / 0.9) ** 2
 
 
 @dataclass
