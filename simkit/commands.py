@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from simkit.report.figures import PaperFigure
     from simkit.report.page import Page
 
-type OnAnswer = Callable[[xr.DataTree], None]  # called before the report is drawn
+type OnAnswer = Callable[[xr.DataTree], None]  # called before the model checks and the report
 
 STORED_AS = {
     "fit": "fit.nc",
@@ -347,9 +347,8 @@ def _analyse(
         seed=seed,
         workers=workers,
         progress=progress,
+        on_answer=on_answer,
     )
-    if on_answer:
-        on_answer(analysed.result)
     if folder:
         line = command_line(
             command, [data], folder.path, settings, reading, paradigm=paradigm, by=by, seed=seed

@@ -109,13 +109,10 @@ class CategoryFitting(CategoryModelling[FitSettings, Fit], Fitting[FitSettings])
     def participants(self, fit: Fit) -> pd.DataFrame:
         return people_table(fit, self.settings.label_threshold)
 
-    def more_tables(
-        self, fit: Fit, people: pd.DataFrame, *, in_batch: bool
-    ) -> dict[str, xr.Dataset]:
-        if in_batch:
-            return {}
-        replayed = from_fit.replayed(fit, people, self.settings.label_threshold)
-        return {"checks": checks.predictive(fit, fit.rng), "replayed": replayed}
+    def after_answer(self, result: Fit) -> dict[str, xr.Dataset]:
+        people = self.participants(result)
+        replayed = from_fit.replayed(result, people, self.settings.label_threshold)
+        return {"checks": checks.predictive(result, result.rng), "replayed": replayed}
 
     def variants(self, trials: xr.Dataset) -> dict[str, dict[str, Any]]:
         floors = other_floors(self.settings.min_removed) if self.model.learns else []

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 import xarray as xr
@@ -71,6 +71,7 @@ def analyse(
     seed: int,
     workers: int | None,
     progress: bool,
+    on_answer: Callable[[xr.DataTree], None] | None,
 ) -> Analysed:
     """`parts` are the levels of `by`; or, without it, one experiment or a batch under ""."""
     assert isinstance(analysis, Reported)
@@ -80,7 +81,7 @@ def analyse(
         experiments = {k: Experiment(x, k) for k, x in replications_of(parts[""]).items()}
     dim = "replication" if in_batch else "level" if by else None
     applied = [analysis.applied(one.trials) | reading | {"by": by} for one in experiments.values()]
-    trees = map_in_batches(
+    found = map_in_batches(
         partial(_tables, analysis, seed, in_batch=in_batch, alone=dim is None),
         list(experiments.values()),
         per_task=analysis.batch_sizes[0],
@@ -88,6 +89,7 @@ def analyse(
         workers=workers,
         progress=progress,
     )
+    trees = [one.tree for one in found]
     for tree, own in zip(trees, applied, strict=True):
         tree.attrs |= {"settings": json.dumps(own), "seed": str(seed), "paradigm": paradigm}
     each = dict(zip(experiments, trees, strict=True))
@@ -104,18 +106,40 @@ def analyse(
     }
     result = join_trees(each, dim)
     result.attrs = attrs | {k: x if isinstance(x, str) else json.dumps(x) for k, x in about.items()}
+    if on_answer:
+        on_answer(result)
+    if dim is None:
+        _complete(result, analysis, found[0].result)
     return Analysed(analysis, result, each, by or dim, in_batch, {"converged": reliable} | about)
 
 
+class _Tabled(NamedTuple):
+    tree: xr.DataTree
+    result: Any = None  # of a lone experiment, whose tree lacks what comes after the answer
+
+
 def _tables(
-    analysis: Reported[Any, Any], seed: int, experiments: Sequence[Experiment], **layout: bool
-) -> list[xr.DataTree]:
-    trees = []
+    analysis: Reported[Any, Any],
+    seed: int,
+    experiments: Sequence[Experiment],
+    *,
+    in_batch: bool,
+    alone: bool,
+) -> list[_Tabled]:
+    found = []
     for result in analysis.run(experiments, seed):
         if isinstance(result, TooLittleData):
             raise result
-        trees.append(analysis.tables(result, **layout))
-    return trees
+        tree = analysis.tables(result, in_batch=in_batch, alone=alone)
+        if not (alone or in_batch):  # it may be in another process by then
+            _complete(tree, analysis, result)
+        found.append(_Tabled(tree, result if alone else None))
+    return found
+
+
+def _complete(tree: xr.DataTree, analysis: Reported[Any, Any], result: Any) -> None:
+    for name, node in analysis.after_answer(result).items():
+        tree[name] = xr.DataTree(node)
 
 
 def _answers(

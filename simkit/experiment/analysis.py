@@ -120,6 +120,10 @@ class Reported[S: Settings, Result](Analysis[S, Result]):
     def tables(self, result: Result, *, in_batch: bool, alone: bool) -> xr.DataTree:
         """A node for each table, and `observed_data`. Unless `alone`, it is joined to others."""
 
+    def after_answer(self, result: Result) -> dict[str, xr.Dataset]:
+        """Further nodes, which the answer need not wait for. A batch does without them."""
+        return {}
+
     @abstractmethod
     def main_table(self, tree: xr.DataTree) -> str: ...
 

@@ -126,15 +126,13 @@ class HebbFitting(HebbModelling[FitSettings, Fit], Fitting[FitSettings]):
         first = [*whose, "onset_cycle", *people.filter(regex="^onset_cycle_")]
         return people.reindex(columns=[*first, *(name for name in people if name not in first)])
 
-    def more_tables(
-        self, fit: Fit, people: pd.DataFrame, *, in_batch: bool
-    ) -> dict[str, xr.Dataset]:
-        nodes = {}
-        if self.settings.awareness:
-            nodes["awareness"] = as_dataset(awareness_table(fit, fit.rng))
-        if not in_batch:
-            nodes["checks"] = checks.predictive(fit, fit.rng)
-        return nodes
+    def more_tables(self, fit: Fit) -> dict[str, xr.Dataset]:
+        if not self.settings.awareness:
+            return {}
+        return {"awareness": as_dataset(awareness_table(fit, fit.rng))}
+
+    def after_answer(self, result: Fit) -> dict[str, xr.Dataset]:
+        return {"checks": checks.predictive(result, result.rng)}
 
     def variants(self, trials: xr.Dataset) -> dict[str, dict[str, Any]]:
         return variants_of(self.settings, trials)

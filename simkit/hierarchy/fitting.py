@@ -1,7 +1,6 @@
 """The analysis that fits one model."""
 
 import copy
-import operator
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -13,7 +12,6 @@ import xarray as xr
 from simkit.base.errors import InputError
 from simkit.base.settings import Settings
 from simkit.base.user_code import name_of
-from simkit.compute.threads import side_by_side
 from simkit.experiment.analysis import Experiment, Outcome, on_all, on_each
 from simkit.experiment.simulator import Simulator
 from simkit.hierarchy import (
@@ -142,25 +140,18 @@ class Fitting[FitSettingsT: BaseFitSettings](Modelling[FitSettingsT, Fit]):
             variants = self.variants(result.trials)
             tables["sensitivity"] = sensitivity_table(self.task, self.settings, result, variants)
         nodes = {name: as_dataset(rows) for name, rows in tables.items()}
-        slow = [
-            lambda: verdict.as_nodes(self.verdicts(result, refit=not in_batch)),
-            lambda: self.more_tables(result, tables["participants"], in_batch=in_batch),
-        ]
-        on_learning, more = side_by_side(operator.call, slow)
-        nodes |= on_learning
+        nodes |= verdict.as_nodes(self.verdicts(result, refit=not in_batch))
         nodes["convergence"] = xr.Dataset(result.convergence)
         nodes["posterior"] = draws.posterior_draws(result, every_draw=alone)
         nodes["observed_data"] = observed_data(result.trials, self.also_stored)
         if not in_batch:
             nodes["participant_draws"] = draws.participant_draws(result)
-        return xr.DataTree.from_dict(nodes | more)
+        return xr.DataTree.from_dict(nodes | self.more_tables(result))
 
     def participants(self, fit: Fit) -> pd.DataFrame:
         return summaries.participants_table(fit)
 
-    def more_tables(
-        self, fit: Fit, people: pd.DataFrame, *, in_batch: bool
-    ) -> dict[str, xr.Dataset]:
+    def more_tables(self, fit: Fit) -> dict[str, xr.Dataset]:
         return {}
 
     def main_table(self, tree: xr.DataTree) -> str:

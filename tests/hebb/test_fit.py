@@ -344,3 +344,15 @@ def test_the_paper_preset_on_the_command_line(command, tmp_path):
         "binomial",
         "yes",
     )
+
+
+def test_the_answer_comes_before_the_checks_of_the_model():
+    seen = {}
+
+    def note(result):
+        seen.update(answer=result.attrs["answer"], nodes=set(result.children))
+
+    trials = simkit.simulate(Design(participants=12, cycles=10), seed=1)
+    result = simkit.fit(trials, progress=False, on_answer=note)
+    assert seen["answer"] == result.attrs["answer"]
+    assert set(result.children) - seen["nodes"] == {"checks"}
