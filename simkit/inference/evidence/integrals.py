@@ -123,9 +123,8 @@ class Integrator:
             rng.random(shape, dtype),
         )
         in_a_row = values.reshape(len(block), -1, people)
-        effects = dict.fromkeys(model.effects, in_a_row[0]) | dict(
-            zip(block, in_a_row, strict=True)
-        )
+        effects = dict.fromkeys(model.effects, in_a_row[0])  # any value, for those it lacks
+        effects |= zip(block, in_a_row, strict=True)
         arguments = (problem, effects, np.full(people, member), logits)
         likelihoods = np.asarray(compiling.call(_log_likelihoods, model, *arguments))
         likelihoods = likelihoods.reshape(*shape[:2], len(logits), people).transpose(3, 0, 2, 1)
