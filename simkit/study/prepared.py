@@ -145,14 +145,13 @@ def _job(
 def _analysis(cell: Cell, paradigm: Paradigm, name: str) -> Analysis[Any, Any]:
     """One [analysis] can serve a grid of rules, each of which takes its own part."""
     wanted = paradigm.analyses[name]
+    if not cell.decision:
+        return wanted(wanted.settings_kind(**cell.analysis))
     section = dict(cell.analysis)
-    if cell.decision:
-        for key in section.keys() - wanted.settings_kind.model_fields.keys():
-            if owners := [
-                x for x in paradigm.analyses.values() if key in x.settings_kind.model_fields
-            ]:
-                _check_unused(cell.analysis, owners)
-                del section[key]
+    for key in section.keys() - wanted.settings_kind.model_fields.keys():
+        if owners := [x for x in paradigm.analyses.values() if key in x.settings_kind.model_fields]:
+            _check_unused(cell.analysis, owners)
+            del section[key]
     return wanted(wanted.settings_kind(**section))
 
 

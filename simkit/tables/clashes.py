@@ -6,9 +6,9 @@ from typing import NoReturn
 import pandas as pd
 
 from simkit.base.errors import InputError
+from simkit.base.limits import MAX_GROUPS
 from simkit.tables.table import Table, levels
 
-MOST_LEVELS = 20  # beyond which a column is more likely a measurement, such as a response time
 OF_BATCH = (
     "select one with --where '{column}={value}', or save the batch as a .nc file, which is "
     "analysed whole"
@@ -48,7 +48,7 @@ def _explain(
     for column in sorted(others, key=lambda name: (table.frame[name].nunique(), name)):
         text = table.text(column)[identity.index]
         is_batch = column == "replication"
-        could_split = is_batch or len(set(text)) <= MOST_LEVELS
+        could_split = is_batch or len(set(text)) <= MAX_GROUPS
         if could_split and not identity.assign(apart=text).duplicated().any():
             advice = (OF_BATCH if is_batch else split).format(
                 column=column, value=levels(text)[1][0]
