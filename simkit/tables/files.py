@@ -8,9 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from simkit.base.errors import InputError
-from simkit.base.limits import MAX_BYTES, MAX_ROWS
+from simkit.base.limits import MAX_BYTES
 from simkit.tables.options import Reading
-from simkit.tables.rows import key
+from simkit.tables.rows import check_length, key
 from simkit.tables.stored_frames import read_json, read_r, read_spss
 from simkit.tables.text_files import first_line, read_text, text_header
 from simkit.tables.workbooks import read_workbook
@@ -65,8 +65,7 @@ def read_rows(
 
 def rows_of_frame(source: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     """As if it were one file without a name."""
-    if len(source) > MAX_ROWS:
-        raise InputError(f"The table has {len(source):,} rows; the limit is {MAX_ROWS:,}.")
+    check_length("The table", len(source))
     indexed = [name for name in source.index.names if name and name not in source.columns]
     frame = source.reset_index(indexed) if indexed else source
     frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1)).dropna(how="all")
