@@ -68,6 +68,8 @@ def _layout(shown: pd.DataFrame) -> dict[str, Any]:
 
 
 def _short(value: float) -> str:
+    if 0 < abs(value) < 5e-4:  # a p value or a threshold of 0.000 says nothing
+        return f"{value:.1e}"
     return f"{value:.3f}" if abs(value) < 100 else f"{value:.1f}"
 
 
