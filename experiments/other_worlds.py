@@ -66,6 +66,8 @@ folder = Path("results/other-worlds") / options.likelihood
 folder.mkdir(parents=True, exist_ok=True)
 summary = {}
 for name in options.only or source["WORLDS"]:
+    if options.likelihood != "empirical" and not source["WORLDS"][name].get("share"):
+        continue  # only the default gives a batch a verdict, and there is nothing else to score
     if not (file := folder / f"{name}.csv").exists():
         found = scored(source["experiment"], source["WORLDS"][name], likelihood=options.likelihood)
         found.to_csv(file, index=False)
