@@ -86,4 +86,5 @@ else:
     both = rows[rows.model.isin(BOTH)]
     better = both.loc[both.groupby(["world", "replication"]).elpd.idxmax()]
     print(*(x.groupby("world").model.value_counts() for x in (best, better)))
-    print(rows.groupby("world").converged.mean())
+    each = rows.groupby(["world", "model"])
+    print(each.agg(converged=("converged", "sum"), nearest_to_the_best=("difference", "max")))
