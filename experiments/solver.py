@@ -67,7 +67,7 @@ then_a_fresh_run(
     "posterior",
     120,
     150,
-    (8, 48),
+    (8, 120),
     design=design,
     truth=gradual | {"item_correlation": 0, "gain_mean": 0.45},
     analysis={"model": "gradual", "likelihood": "binomial"},

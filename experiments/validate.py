@@ -92,6 +92,13 @@ def checks(worlds):
             seed=2,
             analysis={"model": "no-learning"},
         ),
+        **study(
+            "calibration-beta-binomial",
+            "calibration",
+            replications=1500,
+            seed=3,
+            analysis={"model": "no-learning", "likelihood": "beta-binomial"},
+        ),
         "calibration-control": [script("calibration_control")],
         "reference-posteriors": [tests("hebb/test_reference.py", "hierarchy/test_design_fit.py")],
         "moves": [tests("inference/test_moves.py")],

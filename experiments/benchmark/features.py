@@ -1,4 +1,4 @@
-"""Every feature through the command line and through Python, on three sizes of input.
+"""Every feature through the command line and through Python, on a small and a large input.
 
 For the command, cold is an empty cache of compiled code. For Python, which writes no report, cold
 is the first call in a process, imports included. A study's size is its replications, which compile
@@ -36,19 +36,19 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
-    "simulate hebb": Command("simulate", "hebb", (10, 100, 1000), is_new=False),
-    "simulate category": Command("simulate", "category", (20, 76, 760), is_new=False),
+    "simulate hebb": Command("simulate", "hebb", (10, 1000), is_new=False),
+    "simulate category": Command("simulate", "category", (20, 760), is_new=False),
     "check": Command("check", "hebb", (10, 1000)),
-    "fit": Command("fit", "hebb", (10, 100, 1000), is_new=False),
+    "fit": Command("fit", "hebb", (10, 1000), is_new=False),
     "fit --sensitivity": Command("fit", "hebb", (10, 100), {"sensitivity": True}),
     "fit --within": Command("fit", "hebb", (10, 100), {"within": "condition"}, CONDITIONS),
     "fit --covariate": Command(
         "fit", "hebb", (20, 200), {"covariate": "span"}, {"covariates.span.onset": -0.3}
     ),
     "fit, category": Command("fit", "category", (20, 200)),
-    "compare": Command("compare", "hebb", (10, 40, 400), is_new=False),
+    "compare": Command("compare", "hebb", (10, 200), is_new=False),
     "compare, category": Command("compare", "category", (20, 76)),
-    "analyze": Command("analyze", "category", (20, 76, 760), is_new=False),
+    "analyze": Command("analyze", "category", (20, 760), is_new=False),
     "predict, from an analysis": Command("predict", "category", (76, 760), after="analyze"),
     "predict, from a fit": Command("predict", "category", (20, 200), after="fit"),
     "figures": Command("figures", "hebb", (10, 100), after="fit"),
@@ -58,31 +58,31 @@ GROUPS = "truth.groups = { a.learner_share = 0.4, b.learner_share = 0.85 }\n"
 CONTRAST = "decision.contrast = ['a', 'b']\n"
 CATEGORY = "paradigm = 'category'\n"
 STUDIES = {  # the rest of the study file, and the numbers of replications
-    "recovery": ("truth.learner_share = 0.55\ntruth.baseline_mean = 0.2", (2, 20, 200)),
-    "calibration": (SMALL, (2, 5, 50)),
-    "identifiability": (SMALL, (2, 5, 50)),
-    "model-recovery": (SMALL + "truth.model = 'gradual'", (1, 2, 20)),
-    "power": (SMALL + GROUPS + CONTRAST + "decision.rule = 'interval'", (1, 3, 30)),
-    "plan": (GROUPS + CONTRAST + "decision.rule = 'slopes'", (60, 100, 1000)),
-    "benchmark": (CATEGORY + "truth.learners = 'stages'", (1, 2, 20)),
+    "recovery": ("truth.learner_share = 0.55\ntruth.baseline_mean = 0.2", (2, 20)),
+    "calibration": (SMALL, (2, 20)),
+    "identifiability": (SMALL, (2, 20)),
+    "model-recovery": (SMALL + "truth.model = 'gradual'", (1, 10)),
+    "power": (SMALL + GROUPS + CONTRAST + "decision.rule = 'interval'", (1, 10)),
+    "plan": (GROUPS + CONTRAST + "decision.rule = 'slopes'", (60, 600)),
+    "benchmark": (CATEGORY + "truth.learners = 'stages'", (1, 10)),
     "power, category": (
         CATEGORY + GROUPS + CONTRAST + "decision.rule = 'learner-rate'",
-        (2, 20, 200),
+        (2, 20),
     ),
 }
 NEW_STUDIES = {
-    "robustness": (SMALL + "truth.world = ['easier-list', 'lapses']", (1, 2, 20)),
+    "robustness": (SMALL + "truth.world = ['easier-list', 'lapses']", (1, 10)),
     "power, within": (
         SMALL + "truth.conditions = { a.onset_cycle = 3, b.onset_cycle = 6 }\n"
         "decision = { rule = 'interval', quantity = 'onset_cycle', contrast = ['b', 'a'] }",
-        (1, 2, 10),
+        (1, 10),
     ),
     "power, sequential": (
         "design = { cycles = 10, fillers = 2, items = 8 }\n"
         + GROUPS
         + CONTRAST
         + "decision.rule = 'bayes-factor'\nsequential = { first = 12, step = 6, last = 24 }",
-        (1, 3, 30),
+        (1, 10),
     ),
     "plan, from fits": (GROUPS + CONTRAST + "decision.rule = 'interval'", (60, 200)),
 }

@@ -17,6 +17,7 @@ from simkit.report.drawing import Drawing
 from simkit.report.references import REFERENCES
 from simkit.report.rendering import files_of, rendered
 from simkit.report.words import column_in_words, in_words
+from simkit.results.display import ROUNDS_TO_ZERO
 
 MAX_TABLE_ROWS = 400
 MAX_UNSCROLLED_ROWS = 70
@@ -179,6 +180,6 @@ def cell(value: Any) -> str:
         return ""
     if 0 < value < 1e-9:
         return "< 1e-09"
-    if abs(value) >= 1e7 or 0 < abs(value) < 5e-4:
+    if abs(value) >= 1e7 or 0 < abs(value) < ROUNDS_TO_ZERO:
         return f"{value:.1e}"
     return f"{value:.0f}" if value % 1 == 0 else f"{value:.{3 if abs(value) < 10 else 1}f}"

@@ -14,6 +14,7 @@ from simkit.base.errors import refuse_unknown
 
 MAX_SHOWN_ROWS = 60
 MAX_COLUMNS = 12
+ROUNDS_TO_ZERO = 5e-4  # with three decimals, and a p value or a threshold of 0.000 says nothing
 
 
 def table(result: xr.DataTree, name: str) -> pd.DataFrame:
@@ -68,7 +69,7 @@ def _layout(shown: pd.DataFrame) -> dict[str, Any]:
 
 
 def _short(value: float) -> str:
-    if 0 < abs(value) < 5e-4:  # a p value or a threshold of 0.000 says nothing
+    if 0 < abs(value) < ROUNDS_TO_ZERO:
         return f"{value:.1e}"
     return f"{value:.3f}" if abs(value) < 100 else f"{value:.1f}"
 
