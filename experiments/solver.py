@@ -66,7 +66,7 @@ then_a_fresh_run(
 then_a_fresh_run(
     "posterior",
     120,
-    150,
+    600,
     (8, 120),
     design=design,
     truth=gradual | {"item_correlation": 0, "gain_mean": 0.45},
