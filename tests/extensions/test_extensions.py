@@ -52,6 +52,7 @@ def check_power(command, **study):
     assert 6 * row.false_positive_rate <= stats.binom.isf(1e-3, 6, 0.05)
 
 
+@pytest.mark.slow
 def test_a_paradigm_of_ones_own(command):
     assert command("simulate pairs:PAIRS --participants 40 --truth speed_mean=0.7 -o x.csv")[0] == 0
     assert pd.read_csv("x.csv").shape == (40 * 5, 4)

@@ -51,6 +51,7 @@ def test_a_sham_says_so_first(small_trials):
     )
 
 
+@pytest.mark.slow
 def test_the_methods_give_the_chance_and_likelihood_that_were_used(tmp_path):
     design = Design(participants=45, cycles=10, fillers=3, items=1, chance=0.5)
     simkit.simulate(design, Truth(baseline_mean=0.5), output=tmp_path / "a.csv")

@@ -58,6 +58,7 @@ def test_calibration_passes_for_a_right_model_and_fails_for_a_wrong_one(tmp_path
     assert not passed[0.4]["trend_sd"]
 
 
+@pytest.mark.slow
 def test_model_recovery_gives_a_confusion_matrix(tmp_path):
     analysis = {"models": ["no-learning", "gradual"]}
     result = run(
