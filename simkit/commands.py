@@ -186,7 +186,7 @@ def figures(
     ours, as in {"Cycle": "Repetition"}. `output` is a folder for their files.
     """
     from simkit.illustrating import figures_of
-    from simkit.report.rendering import files_of as figure_files
+    from simkit.report.figure_files import files_of as figure_files
 
     settings = FigureSettings(width=width, labels=labels or {})
     stored, _ = _stored(result)
@@ -195,8 +195,7 @@ def figures(
     own = paradigms.find(paradigm or stored.attrs["paradigm"])
     found = figures_of(stored, own, settings)
     if output is not None:
-        each = (figure_files(figure, name) for name, figure in found.items())
-        outputs.write(Path(output), {k: x for one in each for k, x in one.items()}, "figures")
+        outputs.write(Path(output), figure_files(found), "figures")
     return found
 
 
@@ -355,7 +354,8 @@ def _analyse(
         )
         page = _page(command, found, analysed.result)
         analysed.describe(page, found.what_was_read, line)
-        folder.save(analysed.result, analysed.tables(known.tables), page.files(), **analysed.about)
+        tables = analysed.tables(known.tables)
+        folder.save(analysed.result, tables, page.files(workers), **analysed.about)
     return analysed.result
 
 

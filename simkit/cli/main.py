@@ -1,5 +1,6 @@
 """Hand parsed arguments to the Python function of the same name."""
 
+import atexit
 import contextlib
 import gc
 import os
@@ -21,6 +22,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 200_000
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or the last search would delay the end by a second
     command = None
     try:
         options = vars(parser.build(parser.paradigm_named(arguments)).parse_args(arguments))

@@ -7,6 +7,7 @@ import pandas as pd
 import xarray as xr
 from scipy import stats
 
+from simkit.compute.threads import side_by_side
 from simkit.experiment.episodes import unit_of
 from simkit.hebb.model import Model, by_list
 from simkit.hebb.reading.dataset import counted_once, holders
@@ -65,7 +66,9 @@ def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
             "cell_curves": np.array([by_side(correct[own], items[own], 0) for own in cells]),
         }
 
-    def simulated(accuracy: np.ndarray, shared: dict[str, np.ndarray]) -> Statistics:
+    def simulated(
+        accuracy: np.ndarray, shared: dict[str, np.ndarray], rng: np.random.Generator
+    ) -> Statistics:
         scores = simulated_scores(
             fit.likelihood, by_list(accuracy, items.shape[-1]), items, shared, rng
         )
@@ -77,13 +80,16 @@ def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
             effects = {name: x[draw] for name, x in fit.effects.items()}
             accuracy = model.accuracy(effects, fit.member[draw], cycles, fit.scale)
             fitted[:] += accuracy / DRAWS
-            yield simulated(accuracy, {name: x[draw] for name, x in fit.kept_population.items()})
+            shared = {name: x[draw] for name, x in fit.kept_population.items()}
+            yield simulated(accuracy, shared, rng)
+
+    # The two run side by side, so each needs a stream of its own.
+    prior_rng = np.random.default_rng(rng.integers(2**63))
 
     def from_prior() -> Iterable[Statistics]:
-        for people in people_from_prior(fit, DRAWS, rng):
-            yield simulated(
-                model.accuracy(people.effects, people.member, cycles, fit.scale), people.shared
-            )
+        for people in people_from_prior(fit, DRAWS, prior_rng):
+            accuracy = model.accuracy(people.effects, people.member, cycles, fit.scale)
+            yield simulated(accuracy, people.shared, prior_rng)
 
     unit = unit_of(fit.trials)
     checks = xr.Dataset(
@@ -97,7 +103,8 @@ def predictive(fit: Fit, rng: np.random.Generator) -> xr.Dataset:
         | ({"cell": np.array(fit.groups, object)} if cells else {})
     )
     found = statistics(observed)
-    experiments = {"posterior": list(from_posterior()), "prior": list(from_prior())}
+    posterior, prior = side_by_side(list, [from_posterior(), from_prior()])
+    experiments = {"posterior": posterior, "prior": prior}
     for name, dims in (x for x in STATISTICS.items() if found[x[0]].size):
         checks[f"observed_{name}"] = (dims, found[name])
         for source, each in experiments.items():

@@ -14,8 +14,10 @@ from markupsafe import Markup, escape
 from simkit import __version__
 from simkit.report.apa import capitalised
 from simkit.report.drawing import Drawing
+from simkit.report.figure_files import files_of
+from simkit.report.figures import PaperFigure
 from simkit.report.references import REFERENCES
-from simkit.report.rendering import files_of, rendered
+from simkit.report.rendering import rendered
 from simkit.report.words import column_in_words, in_words
 from simkit.results.display import ROUNDS_TO_ZERO
 
@@ -51,7 +53,7 @@ class Page:
         self._waiting: list[Drawing] = []
         self._opening: list[dict[str, Any]] = []
         self._blocks: list[dict[str, Any]] = []
-        self._files: dict[str, bytes] = {}
+        self._figures: dict[str, PaperFigure] = {}
 
     def begin_part(self, number: int, title: str) -> None:
         """The headings and figures that follow belong to one of several sets of trials."""
@@ -130,8 +132,10 @@ class Page:
         rows = pd.DataFrame({"setting": list(settings), "value": list(map(str, settings.values()))})
         self.table(rows, "All settings, defaults included.")
 
-    def files(self) -> dict[str, bytes]:
+    def files(self, workers: int | None = 1) -> dict[str, bytes]:
         self.take([])
+        files = files_of(self._figures, workers)
+        images = {stem: base64.b64encode(files[f"{stem}.png"]).decode() for stem in self._figures}
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader("simkit.report", "."), autoescape=True
         )
@@ -140,18 +144,17 @@ class Page:
             answer=self._answer,
             opening=self._opening,
             blocks=self._blocks,
+            images=images,
             version=__version__,
         )
-        return self._files | {"report.html": html.encode()}
+        return files | {"report.html": html.encode()}
 
     def _drawn(self, drawing: Drawing) -> dict[str, Any]:
         if self._part:
             drawing = drawing.of_part(*self._part)
         stem = f"figures/{self._command}-{drawing.name}"
-        self._files |= files_of(rendered(drawing), stem)
-        image = base64.b64encode(self._files[f"{stem}.png"]).decode()
-        shown = {"image": image, "width": drawing.width, "stem": stem}
-        return {"kind": "figure", "text": drawing.caption} | shown
+        self._figures[stem] = rendered(drawing)
+        return {"kind": "figure", "text": drawing.caption, "width": drawing.width, "stem": stem}
 
     def _cell(self, column: str, value: Any) -> Cell:
         if column in NAMING and isinstance(value, str):

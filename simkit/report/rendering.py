@@ -1,4 +1,4 @@
-"""Draw a figure at a journal's width, in the user's own words, and make its files."""
+"""Draw a figure at a journal's width, in the user's own words."""
 
 import math
 import re
@@ -14,7 +14,6 @@ from matplotlib.ticker import ScalarFormatter
 
 from simkit.report.drawing import PAGE, Drawing
 from simkit.report.figures import PaperFigure, styled
-from simkit.results.csv_files import csv_bytes
 
 MAX_HEIGHT = 760  # millimetres
 LETTER_WIDTH = 1.65  # on average
@@ -65,17 +64,6 @@ def rendered(
         joined = pd.concat(numbers, keys=names, names=["panel"])
         figure.data = joined.reset_index(0, allow_duplicates=True).reset_index(drop=True)
     return figure
-
-
-def files_of(figure: PaperFigure, stem: str) -> dict[str, bytes]:
-    found = {f"{stem}.png": figure.as_bytes("png")}
-    figure.set_layout_engine("none")  # once is enough
-    found |= {f"{stem}.{kind}": figure.as_bytes(kind) for kind in ("pdf", "svg")}
-    figure.set_layout_engine("constrained")
-    return found | {
-        f"{stem}.csv": csv_bytes(figure.data),
-        f"{stem}.txt": f"{figure.caption}\n".encode(),
-    }
 
 
 def _title(ax: Axes, index: int, panels: int, width: float) -> str:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from matplotlib.text import Text
 
 import simkit
 from simkit import InputError
+from simkit.report import figure_files
 from simkit.report.figures import COLOURS, series_style
 from simkit.results.stacking import join_trees
 
@@ -102,3 +104,16 @@ def test_lines_can_be_told_apart_in_grey():
         assert (a["marker"], a["linestyle"]) != (b["marker"], b["linestyle"])
     first, second = (np.dot(to_rgb(x), [0.299, 0.587, 0.114]) for x in COLOURS[:2])
     assert abs(first - second) > 0.25
+
+
+def test_workers_save_the_same_files_in_the_users_own_style(small_fit, monkeypatch):
+    monkeypatch.setattr(figure_files, "FIGURES_PER_WORKER", 1)
+
+    def saved(workers):
+        first_two = dict(list(simkit.figures(small_fit[0]).items())[:2])
+        return figure_files.files_of(first_two, workers)
+
+    with matplotlib.rc_context({"savefig.facecolor": "#abcdef"}):
+        here, on_workers = saved(1), saved(2)
+    assert on_workers == here
+    assert [b"#abcdef" in x for name, x in here.items() if name.endswith(".svg")] == [True, True]
