@@ -41,7 +41,7 @@ def test_an_unconverged_fit_is_written_with_a_remedy(tmp_path, capsys):
 
 
 def test_the_answer_is_printed_before_the_report_is_drawn(monkeypatch, capsys):
-    def fail(page):
+    def fail(page, workers):
         raise OSError("no room")
 
     monkeypatch.setattr("simkit.report.page.Page.files", fail)
